@@ -1,0 +1,25 @@
+/* log.h: the kprof process's status lines, with the prefixes that users' scripts look for.
+ * Control characters other than line breaks are escaped. The collector never uses this. */
+#ifndef KP_BASE_LOG_H
+#define KP_BASE_LOG_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Standard error until told otherwise. The stream stays the caller's. */
+void kp_log_set_stream(FILE *stream);
+FILE *kp_log_stream(void);
+/* Drops kp_log_info lines and the progress line. */
+void kp_log_set_quiet(bool quiet);
+
+void kp_log_info(const char *format, ...) KP_PRINTF(1, 2);    /* ==PROF== */
+void kp_log_warning(const char *format, ...) KP_PRINTF(1, 2); /* ==WARNING== */
+void kp_log_error(const char *format, ...) KP_PRINTF(1, 2);   /* ==ERROR== */
+
+/* One line that replaces itself, only where standard error is a terminal. */
+void kp_log_progress(const char *format, ...) KP_PRINTF(1, 2);
+void kp_log_progress_end(void);
+
+#endif
