@@ -1,0 +1,26 @@
+/* device.h: what must be asked of a device before its counters are used. */
+#ifndef KP_CUDA_DEVICE_H
+#define KP_CUDA_DEVICE_H
+
+#include "cuda/cupti.h"
+
+/* These return CUPTI's result, for kp_cupti_missing, and on failure fill err for the user. */
+
+/* Checks that the library has counters, then calls cuptiProfilerInitialize. Make no other
+ * device-side profiler call unless it succeeded. */
+CUptiResult kp_counters_initialize(const struct kp_cupti *cupti, struct kp_error *err);
+
+/* A refusal comes back as the code for its cause: SLI, vGPU, confidential computing... */
+CUptiResult kp_counters_supported(const struct kp_cupti *cupti, CUdevice device,
+                                  CUpti_Profiler_API api, struct kp_error *err);
+
+/* *chip belongs to CUPTI. */
+CUptiResult kp_counters_chip_name(const struct kp_cupti *cupti, CUdevice device, const char **chip,
+                                  struct kp_error *err);
+
+/* Call it before any session on the device. The caller frees *image, after the kp_chip that uses
+ * it is closed. */
+CUptiResult kp_counters_availability(const struct kp_cupti *cupti, CUcontext context,
+                                     uint8_t **image, size_t *size, struct kp_error *err);
+
+#endif
