@@ -90,6 +90,7 @@ struct kp_finding {
     const char *section; /* the id of the section that holds the rule */
     enum kp_severity severity;
     double gain_percent; /* at most this share of the time could be saved */
+    double saving_ns;    /* the same as a time */
     struct kp_rows evidence;
 };
 

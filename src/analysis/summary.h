@@ -1,0 +1,73 @@
+/* summary.h: launches grouped by kernel, for the summary page and --print-summary. */
+#ifndef KP_ANALYSIS_SUMMARY_H
+#define KP_ANALYSIS_SUMMARY_H
+
+#include "analysis/analyser.h"
+#include "base/arena.h"
+
+/* Values that --top stores with a launch: its kernel's figures in the traced run. */
+#define KP_TRACE_CALLS "trace__calls"
+#define KP_TRACE_TOTAL_NS "trace__total_ns"
+#define KP_TRACE_SHARE "trace__share_pct"
+
+enum kp_grouping {
+    KP_GROUP_KERNEL,     /* by demangled name: the summary page */
+    KP_GROUP_PER_KERNEL, /* by process, device, name, grid and block */
+    KP_GROUP_PER_GPU,    /* by device, name, grid and block, over all processes */
+    KP_GROUP_PER_NVTX,   /* as per kernel, and by NVTX range */
+};
+
+/* Of the launches that have the value. Figures are NaN if `count` is 0. */
+struct kp_spread {
+    size_t count;
+    double min, max, mean, median, deviation;
+};
+
+struct kp_summary_row {
+    const char *section_id, *section_title, *label, *metric, *unit;
+    size_t count; /* launches that have the value; the figures are NaN if none does */
+    double min, max, mean;
+    bool impossible, lower_bound; /* in any launch */
+};
+
+struct kp_group {
+    /* The typical launch: of median duration, among those with counters if any has them. Its
+     * `values` are NULL. */
+    struct kp_launch launch;
+    size_t typical;         /* its index in the source */
+    const size_t *launches; /* every index in the group, ascending */
+    size_t launch_count;
+    bool shapes_differ;
+    bool traced; /* calls, total_ns and share_percent are those of the traced run */
+    uint64_t calls;
+    double total_ns, share_percent; /* NaN without durations */
+    struct kp_spread duration_ns;
+    struct kp_verdict verdict;         /* the typical launch's */
+    const struct kp_finding *findings; /* likewise, best first */
+    size_t finding_count;
+    double program_gain_percent;       /* the share times the largest gain; or NaN */
+    const struct kp_summary_row *rows; /* only if asked for; in section order */
+    size_t row_count;
+};
+
+struct kp_summary {
+    /* Largest total first; when traced, by what the whole program could gain. */
+    struct kp_group *groups;
+    size_t group_count;
+    size_t launch_count;
+    double total_ns; /* of the launches in the source; or NaN */
+    bool traced;
+    struct kp_arena arena;
+};
+
+/* Reads every launch's duration, and analyses one launch a group. `with_rows` adds the minimum,
+ * maximum and mean of each section's first table, for which it analyses every launch. The summary
+ * borrows from the library and the source. Free it even after a failure. */
+enum kp_status kp_summary_make(struct kp_analyser *analyser, enum kp_grouping grouping,
+                               bool with_rows, struct kp_summary *out, struct kp_error *err);
+void kp_summary_free(struct kp_summary *summary);
+
+/* Sorts `numbers`, none of which may be NaN. */
+struct kp_spread kp_spread_of(double *numbers, size_t count);
+
+#endif
