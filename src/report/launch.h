@@ -55,9 +55,16 @@ struct kp_launch {
     const char *cache;   /* the L2 policy applied: "none", "first-pass" or "every-pass" */
     const char *skipped; /* why it was only timed: "graph", "communication"...; NULL if replayed */
     const char *caveat;  /* a sentence on why its counters may mislead */
+    /* Above 1 where an imported summary gave only the mean of that many launches; else 0. */
+    uint64_t invocations;
     /* One for each of the source's metrics, in their order. */
     const struct kp_value *values;
 };
+
+/* How many launches this one stands for: its weight in a count or a total. */
+static inline uint64_t kp_launch_calls(const struct kp_launch *launch) {
+    return launch->invocations > 1 ? launch->invocations : 1;
+}
 
 /* A setting or version of the run: "command", "set", "clock-control", "cupti-version"... */
 struct kp_fact {
@@ -88,6 +95,8 @@ struct kp_run {
     size_t notice_count;
     const struct kp_tally *tallies;
     size_t tally_count;
+    const struct kp_process *processes; /* all of them, even those that launched nothing */
+    size_t process_count;
 };
 
 /* The fact's value, or NULL. */
