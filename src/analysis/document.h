@@ -89,6 +89,7 @@ struct kp_finding {
     const char *advice;  /* what to try, or NULL */
     const char *section; /* the id of the section that holds the rule */
     enum kp_severity severity;
+    bool minor; /* true, but cannot matter here: these come last, and are never a top finding */
     double gain_percent; /* at most this share of the time could be saved */
     double saving_ns;    /* the same as a time */
     struct kp_rows evidence;
