@@ -1,17 +1,42 @@
 #include "base/log.h"
 
+#include "base/file.h"
+#include "base/path_pattern.h"
 #include "base/text.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 static FILE *log_stream;
+static FILE *opened_file;
 static bool is_quiet;
 static bool progress_shown;
 
 void kp_log_set_stream(FILE *stream) {
     log_stream = stream;
+}
+
+enum kp_status kp_log_open(const char *pattern, struct kp_error *err) {
+    if (strcmp(pattern, "stdout") == 0 || strcmp(pattern, "stderr") == 0) {
+        log_stream = strcmp(pattern, "stdout") == 0 ? stdout : stderr;
+        return KP_OK;
+    }
+    char *path = NULL;
+    KP_TRY(kp_path_expand(pattern, NULL, &path, err));
+    kp_log_close();
+    log_stream = opened_file = fopen(path, "we");
+    enum kp_status status = opened_file ? KP_OK : kp_fail_file(err, errno, "write", path);
+    free(path);
+    return status;
+}
+
+void kp_log_close(void) {
+    if (opened_file)
+        fclose(opened_file);
+    log_stream = opened_file = NULL;
 }
 
 FILE *kp_log_stream(void) {

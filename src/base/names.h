@@ -1,5 +1,6 @@
 /* names.h: gives each distinct key a dense index, 0, 1, 2..., in order of first appearance. Keep
- * per-key data in an array beside it. Keys are copied, and may be any bytes. Zero-initialise one. */
+ * per-key data in an array beside it. Keys are copied, and may be any bytes. Zero-initialise one.
+ */
 #ifndef KP_BASE_NAMES_H
 #define KP_BASE_NAMES_H
 

@@ -13,8 +13,8 @@ struct step {
 };
 
 static const struct step times[] = {
-    {"ns", 1},      {"us", 1e3},      {"ms", 1e6},      {"s", 1e9},      {"nsecond", 1},
-    {"µs", 1e3},    {"usecond", 1e3}, {"msecond", 1e6}, {"second", 1e9}, {"nanosecond", 1},
+    {"ns", 1},   {"us", 1e3},      {"ms", 1e6},      {"s", 1e9},      {"nsecond", 1},
+    {"µs", 1e3}, {"usecond", 1e3}, {"msecond", 1e6}, {"second", 1e9}, {"nanosecond", 1},
 };
 enum { SHOWN_TIMES = 4 };
 

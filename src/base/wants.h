@@ -1,5 +1,6 @@
 /* wants.h: what to collect, before the chip is known. The analysis derives it from the chosen
- * sections, the plan file carries it, and src/cuda resolves it for a chip. All of it is borrowed. */
+ * sections, the plan file carries it, and src/cuda resolves it for a chip. All of it is borrowed.
+ */
 #ifndef KP_BASE_WANTS_H
 #define KP_BASE_WANTS_H
 

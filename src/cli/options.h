@@ -28,9 +28,10 @@ struct kp_option {
     const char *aliases; /* other names, joined by '|'; or NULL */
     char letter;
     const char *arg;     /* what the value is called; NULL for a flag */
-    const char *choices; /* the values allowed, joined by '|'; or NULL */
+    const char *choices; /* joined by '|', or NULL; only kp_set_choice enforces them */
     enum kp_complete complete;
     kp_setter *set;
+    bool fills_list;  /* its own setter fills a kp_strings, to be freed like kp_set_list's */
     size_t offset;    /* of the field, in the group's settings */
     const char *help; /* one sentence */
     const char *man;  /* more, for the manual page; or NULL */
@@ -55,6 +56,7 @@ kp_setter kp_set_not;     /* bool, as kp_set_switch but inverted, for what is on
 kp_setter kp_set_text;    /* const char * */
 kp_setter kp_set_list;    /* kp_strings, one for each use; freed after the command */
 kp_setter kp_set_choice;  /* int or enum: the index in `choices` */
+kp_setter kp_set_number;  /* uint64_t */
 kp_setter kp_set_count;   /* struct kp_count */
 kp_setter kp_set_seconds; /* double, 0 or more */
 kp_setter kp_set_nothing; /* accepts the option, which asks for what kprof does anyway */
@@ -65,5 +67,14 @@ struct kp_count {
     bool given;
     uint64_t value;
 };
+
+enum { KP_WORD_BYTES = 64 };
+
+/* Copies the next word of a list joined by '|', and moves on. False at its end, or for NULL. */
+bool kp_choices_next(const char **choices, char word[static KP_WORD_BYTES]);
+/* The value's index in the list, or -1. */
+int kp_choices_find(const char *choices, const char *value);
+/* The error for a value outside the list: it names the choices, and the nearest. */
+enum kp_status kp_choices_refuse(const char *choices, const char *value, struct kp_error *err);
 
 #endif

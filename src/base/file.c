@@ -1,0 +1,116 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *remedy_for(int code) {
+    switch (code) {
+    case EEXIST:
+        return "choose another name, or pass -f to replace it";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "free some space, or choose another disk";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "check the permissions, or choose another place";
+    case EISDIR:
+        return "name a file, not a folder";
+    case ENOMEM:
+        return "free some memory";
+    default:
+        return "check the path";
+    }
+}
+
+void kp_file_error(struct kp_error *err, int code, const char *verb, const char *path) {
+    kp_error_set(err, KP_ERR_IO, "cannot %s '%s': %s; %s", verb, path, strerror(code),
+                 remedy_for(code));
+}
+
+static enum kp_status open_stream(struct kp_output *output, struct kp_error *err) {
+    struct stat existing;
+    bool exists = stat(output->name, &existing) == 0;
+    /* Devices, pipes and /dev/stdout are written in place. */
+    bool in_place =
+        exists && (!S_ISREG(existing.st_mode) || kp_text_starts(output->name, "/dev/") ||
+                   kp_text_starts(output->name, "/proc/"));
+    if (in_place && S_ISREG(existing.st_mode) && kp_text_starts(output->name, "/dev/shm/"))
+        in_place = false;
+    if (!in_place) {
+        output->target = exists ? realpath(output->name, NULL) : strdup(output->name);
+        if (!output->target)
+            return kp_fail_file(err, errno, "write", output->name);
+        KP_TRY(kp_temp_beside(output->target, &output->temporary, err));
+    }
+    output->stream = in_place ? fopen(output->name, "ae") : fopen(output->temporary, "r+e");
+    return output->stream ? KP_OK : kp_fail_file(err, errno, "write", output->name);
+}
+
+enum kp_status kp_output_open(const char *path, struct kp_output *output, struct kp_error *err) {
+    if (!path || strcmp(path, "-") == 0) {
+        *output = (struct kp_output){.stream = stdout, .name = "standard output"};
+        return KP_OK;
+    }
+    *output = (struct kp_output){.name = path};
+    enum kp_status status = open_stream(output, err);
+    if (status != KP_OK)
+        kp_output_close(output, status, err);
+    return status;
+}
+
+enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,
+                               struct kp_error *err) {
+    if (output->stream) {
+        errno = 0;
+        bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+        if (output->stream != stdout && fclose(output->stream) != 0)
+            written = false;
+        /* An earlier write's errno is gone by now; a full disk is what usually causes it. */
+        if (!written && status == KP_OK)
+            status = kp_fail_file(err, errno ? errno : ENOSPC, "write", output->name);
+    }
+    if (status == KP_OK && output->temporary)
+        status = kp_temp_publish(output->temporary, output->target, true, err);
+    kp_temp_remove(output->temporary);
+    free(output->target);
+    *output = (struct kp_output){0};
+    return status;
+}
+
+enum kp_status kp_file_read(const char *path, size_t limit, struct kp_buf *out,
+                            struct kp_error *err) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return kp_fail_file(err, errno, "read", path);
+    enum kp_status status = KP_OK;
+    char chunk[16384];
+    for (size_t total = 0; status == KP_OK;) {
+        ssize_t length = read(file, chunk, sizeof(chunk));
+        if (length < 0) {
+            if (errno != EINTR)
+                status = kp_fail_file(err, errno, "read", path);
+            continue;
+        }
+        total += (size_t)length;
+        kp_buf_add(out, chunk, (size_t)length);
+        if (total > limit)
+            status = kp_fail(err, KP_ERR_INPUT,
+                             "'%s' is larger than the limit of %zu bytes; check that it is the "
+                             "right file",
+                             path, limit);
+        else if (out->failed)
+            status = kp_fail_nomem(err);
+        else if (length == 0)
+            break;
+    }
+    close(file);
+    return status;
+}

@@ -1,0 +1,51 @@
+/* file.h: files for the kprof process: private temporary ones, and output that appears whole or
+ * not at all. Use it from the main thread. */
+#ifndef KP_BASE_FILE_H
+#define KP_BASE_FILE_H
+
+#include "base/buf.h"
+
+#include <stdio.h>
+
+/* Makes a folder of mode 0700 under $TMPDIR. *path is absolute; give it to kp_temp_remove. */
+enum kp_status kp_temp_folder(char **path, struct kp_error *err);
+
+/* Makes an empty file of mode 0600 in target's folder, so that it can be renamed to target. */
+enum kp_status kp_temp_beside(const char *target, char **path, struct kp_error *err);
+
+/* Gives a finished temporary file its final name and the usual mode. Without `replace`, an
+ * existing target is an error. The path must still go to kp_temp_remove. */
+enum kp_status kp_temp_publish(const char *path, const char *target, bool replace,
+                               struct kp_error *err);
+
+/* Removes the file, or the folder with all that it holds, and frees path. Accepts NULL. */
+void kp_temp_remove(char *path);
+
+/* From now on a signal that ends kprof removes the temporary paths first. */
+void kp_temp_remove_on_signals(void);
+
+/* A document being written. A regular file is replaced only by a complete one. */
+struct kp_output {
+    FILE *stream;
+    const char *name;
+    char *target, *temporary;
+};
+
+/* path, which is borrowed, may be NULL or "-" for standard output. */
+enum kp_status kp_output_open(const char *path, struct kp_output *output, struct kp_error *err);
+
+/* Publishes the document if `status` is KP_OK and every write succeeded, and otherwise drops it.
+ * Returns the first failure. Accepts an output that is all zero. */
+enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,
+                               struct kp_error *err);
+
+/* Appends the file to out. One of more than `limit` bytes is KP_ERR_INPUT. */
+enum kp_status kp_file_read(const char *path, size_t limit, struct kp_buf *out,
+                            struct kp_error *err);
+
+/* Fails with "cannot VERB 'PATH'", the reason for the errno `code`, and a remedy that fits it. */
+void kp_file_error(struct kp_error *err, int code, const char *verb, const char *path);
+#define kp_fail_file(err, code, verb, path)                                                        \
+    (kp_file_error((err), (code), (verb), (path)), KP_ERR_IO)
+
+#endif

@@ -1,0 +1,126 @@
+#include "base/kernel_name.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BRIEF_BYTES = 80, DEEPEST_SHOWN = 4 };
+
+static bool is_name_byte(char byte) {
+    int lower = byte | 0x20;
+    return (lower >= 'a' && lower <= 'z') || (byte >= '0' && byte <= '9') || byte == '_' ||
+           byte == '$' || (byte & 0x80);
+}
+
+/* Steps over the (...) or <...> that opens at text. In parentheses, < and > may be operators. */
+static const char *skip_group(const char *text) {
+    size_t parentheses = 0;
+    size_t angles = 0;
+    do {
+        if (*text == '(')
+            parentheses++;
+        else if (*text == ')' && parentheses)
+            parentheses--;
+        else if (*text == '<' && !parentheses)
+            angles++;
+        else if (*text == '>' && !parentheses && angles)
+            angles--;
+        text++;
+    } while (*text && (parentheses || angles));
+    return text;
+}
+
+/* The last plain name before the parameters. All of the text if it is no C++ signature. */
+static const char *find_function(const char *demangled, size_t *length) {
+    const char *name = NULL;
+    for (const char *at = demangled; *at && strpbrk(demangled, "(<:");) {
+        if (is_name_byte(*at)) {
+            for (name = at; is_name_byte(*at);)
+                at++;
+            *length = (size_t)(at - name);
+        } else if (*at == '(' && !kp_text_starts(at, "(anonymous namespace)")) {
+            break;
+        } else if (*at == '(' || *at == '<') {
+            at = skip_group(at);
+        } else if (strchr(": *&", *at)) {
+            at++;
+        } else {
+            name = NULL;
+            break;
+        }
+    }
+    if (!name)
+        *length = strlen(demangled);
+    return name ? name : demangled;
+}
+
+char *kp_kernel_function(const char *demangled) {
+    size_t length = 0;
+    const char *name = find_function(demangled, &length);
+    return strndup(name, length);
+}
+
+static const char *skip_rest_of_argument(const char *text) {
+    while (*text && *text != ',' && *text != '>')
+        text = *text == '(' || *text == '<' ? skip_group(text) : text + 1;
+    return text;
+}
+
+/* Template arguments without namespaces, casts and parameter lists. A lambda is named after the
+ * function that holds it, which for PyTorch is the operator. */
+static void add_arguments(struct kp_buf *out, const char *text, size_t deepest) {
+    size_t depth = 0;
+    do {
+        const char *end = text;
+        while (is_name_byte(*end))
+            end++;
+        if (end > text) {
+            bool is_noise = kp_text_starts(text, "const ") ||
+                            (kp_text_starts(text, "void ") && is_name_byte(end[1]));
+            bool is_scope = kp_text_starts(end, "::") && end[2] != '{' && end[2] != '[';
+            if (!is_noise && !is_scope)
+                kp_buf_add(out, text, (size_t)(end - text));
+            text = end + (is_noise ? 1 : is_scope ? 2 : 0);
+        } else if (kp_text_starts(text, "(anonymous namespace)::") ||
+                   kp_text_starts(text, "<unnamed>::")) {
+            text = strchr(text, ':') + 2;
+        } else if (*text == '(') {
+            text = skip_group(text);
+        } else if (*text == ':') {
+            text = skip_rest_of_argument(text);
+        } else if (*text == '<' && depth == deepest) {
+            kp_buf_puts(out, "<...>");
+            text = skip_group(text);
+        } else {
+            depth = *text == '<' ? depth + 1 : *text == '>' ? depth - 1 : depth;
+            kp_buf_putc(out, *text++);
+        }
+    } while (*text && depth > 0 && out->length <= BRIEF_BYTES);
+}
+
+static void cut_short(struct kp_buf *out, const char *ending) {
+    size_t length = BRIEF_BYTES - strlen(ending);
+    while (length > 0 && (out->data[length] & 0xc0) == 0x80)
+        length--;
+    kp_buf_truncate(out, length);
+    kp_buf_puts(out, ending);
+}
+
+char *kp_kernel_brief(const char *demangled) {
+    size_t length = 0;
+    const char *name = find_function(demangled, &length);
+    bool has_arguments = name[length] == '<' && length < BRIEF_BYTES - 8;
+    struct kp_buf out = {0};
+    kp_buf_add(&out, name, length);
+    for (size_t deepest = DEEPEST_SHOWN; has_arguments && deepest > 0; deepest--) {
+        kp_buf_truncate(&out, length);
+        add_arguments(&out, name + length, deepest);
+        if (out.length <= BRIEF_BYTES)
+            break;
+    }
+    /* Library kernels differ at the end of long plain names, so those get more room. */
+    if (!out.failed && out.length > (has_arguments ? BRIEF_BYTES : 2 * BRIEF_BYTES))
+        cut_short(&out, has_arguments ? "...>" : "...");
+    return kp_buf_take(&out);
+}
