@@ -1,0 +1,60 @@
+#include "render/csv.h"
+
+#include "render/escape.h"
+
+#include <string.h>
+
+static void start_field(struct kp_csv *csv, const char *quote) {
+    if (csv->in_row)
+        kp_out_putc(csv->out, ',');
+    kp_out_puts(csv->out, quote);
+    csv->in_row = true;
+}
+
+void kp_csv_text(struct kp_csv *csv, const char *text) {
+    text = text ? text : "";
+    /* Apostrophes are skipped so that a reader can always take exactly one away. */
+    char first = text[strspn(text, " '")];
+    start_field(csv, first && strchr("=+-@", first) ? "\"'" : "\"");
+    while (*text) {
+        size_t length = strcspn(text, "\"");
+        kp_escape_part(csv->out, KP_FORMAT_TEXT, text, length);
+        text += length;
+        if (*text) {
+            kp_out_puts(csv->out, "\"\"");
+            text++;
+        }
+    }
+    kp_out_putc(csv->out, '"');
+}
+
+void kp_csv_texts(struct kp_csv *csv, const char *const *texts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        kp_csv_text(csv, texts[i]);
+}
+
+KP_PRINTF(3, 0)
+static void put_own(struct kp_csv *csv, const char *quote, const char *format, va_list args) {
+    start_field(csv, quote);
+    kp_buf_vprintf(&csv->out->buf, format, args);
+    kp_out_puts(csv->out, quote);
+}
+
+void kp_csv_quoted(struct kp_csv *csv, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    put_own(csv, "\"", format, args);
+    va_end(args);
+}
+
+void kp_csv_bare(struct kp_csv *csv, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    put_own(csv, "", format, args);
+    va_end(args);
+}
+
+void kp_csv_end_row(struct kp_csv *csv) {
+    kp_out_putc(csv->out, '\n');
+    csv->in_row = false;
+}

@@ -1,0 +1,54 @@
+#include "render/print.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { DEFAULT_WIDTH = 100, NARROWEST = 60, WIDEST = 160 };
+
+void kp_print_fit(struct kp_print *print, FILE *file) {
+    int descriptor = fileno(file);
+    bool is_terminal = descriptor >= 0 && isatty(descriptor);
+    struct winsize size = {0};
+    print->width = is_terminal && ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    print->colour = is_terminal && !kp_text_or(getenv("NO_COLOR"), NULL) &&
+                    strcmp(kp_text_or(getenv("TERM"), "dumb"), "dumb") != 0;
+}
+
+unsigned kp_print_width(const struct kp_print *print) {
+    if (print->width == 0)
+        return DEFAULT_WIDTH;
+    return print->width < NARROWEST ? NARROWEST : print->width > WIDEST ? WIDEST : print->width;
+}
+
+const char *kp_print_kernel_name(const struct kp_print *print, const struct kp_kernel *kernel) {
+    if (print->kernel_base == KP_KERNEL_FUNCTION)
+        return kernel->function;
+    if (print->kernel_base == KP_KERNEL_MANGLED && kernel->mangled && *kernel->mangled)
+        return kernel->mangled;
+    return kernel->demangled;
+}
+
+const char *kp_print_kernel_brief(const struct kp_print *print, const struct kp_kernel *kernel) {
+    return print->kernel_base == KP_KERNEL_DEFAULT ? kernel->brief
+                                                   : kp_print_kernel_name(print, kernel);
+}
+
+const char *kp_format_name(enum kp_format format) {
+    static const char *const names[] = {"text",     "csv",       "json",   "html",  "wiki-html",
+                                        "markdown", "mediawiki", "chrome", "sqlite"};
+    return names[format];
+}
+
+const char *kp_page_name(enum kp_page page) {
+    static const char *const names[] = {"details", "summary", "raw", "source", "session", "ranks"};
+    return names[page];
+}
+
+bool kp_format_is_prose(enum kp_format format) {
+    return format == KP_FORMAT_TEXT || format == KP_FORMAT_HTML || format == KP_FORMAT_WIKI_HTML ||
+           format == KP_FORMAT_MARKDOWN || format == KP_FORMAT_MEDIAWIKI;
+}

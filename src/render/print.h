@@ -1,0 +1,74 @@
+/* print.h: how the user wants a document printed. All zeros is the default: details, as text. */
+#ifndef KP_RENDER_PRINT_H
+#define KP_RENDER_PRINT_H
+
+#include "report/launch.h"
+
+#include <stdio.h>
+
+enum kp_format {
+    KP_FORMAT_TEXT,
+    KP_FORMAT_CSV,
+    KP_FORMAT_JSON,
+    KP_FORMAT_HTML,
+    KP_FORMAT_WIKI_HTML,
+    KP_FORMAT_MARKDOWN,
+    KP_FORMAT_MEDIAWIKI,
+    KP_FORMAT_CHROME,
+    KP_FORMAT_SQLITE,
+};
+#define KP_FORMAT_CHOICES "text|csv|json|html|wiki-html|markdown|mediawiki|chrome|sqlite"
+
+enum kp_page {
+    KP_PAGE_DETAILS,
+    KP_PAGE_SUMMARY,
+    KP_PAGE_RAW,
+    KP_PAGE_SOURCE,
+    KP_PAGE_SESSION,
+    KP_PAGE_RANKS,
+};
+#define KP_PAGE_CHOICES "details|summary|raw|source|session|ranks"
+
+struct kp_print {
+    enum kp_format format;
+    enum kp_page page;
+    bool page_given; /* --page was typed */
+    unsigned width;  /* columns of text; 0 for the default */
+    bool colour;
+    /* The default is scaled for people, and base units in CSV. */
+    enum kp_print_units { KP_UNITS_DEFAULT, KP_UNITS_AUTO, KP_UNITS_BASE } units;
+    /* Each level adds to the one before: charts, then further tables and every finding. */
+    enum kp_print_details { KP_DETAILS_HEADER, KP_DETAILS_BODY, KP_DETAILS_ALL } details;
+    enum kp_print_summary {
+        KP_SUMMARY_NONE,
+        KP_SUMMARY_PER_GPU,
+        KP_SUMMARY_PER_KERNEL,
+        KP_SUMMARY_PER_NVTX,
+    } summary;
+    /* The default is the demangled name in headings and exports, and the brief one in tables. */
+    enum kp_print_kernel {
+        KP_KERNEL_DEFAULT,
+        KP_KERNEL_DEMANGLED,
+        KP_KERNEL_FUNCTION,
+        KP_KERNEL_MANGLED,
+    } kernel_base;
+    enum kp_print_metric { KP_METRIC_LABEL, KP_METRIC_NAME, KP_METRIC_LABEL_NAME } metric_name;
+    bool fractions; /* --print-fp: whole numbers get decimals too */
+};
+
+/* Sets width and colour to suit `file`. Only a terminal gets colour, and not under NO_COLOR. */
+void kp_print_fit(struct kp_print *print, FILE *file);
+unsigned kp_print_width(const struct kp_print *print);
+
+/* The kernel's name as --print-kernel-base asks; by default in full, or brief for a table. */
+const char *kp_print_kernel_name(const struct kp_print *print, const struct kp_kernel *kernel);
+const char *kp_print_kernel_brief(const struct kp_print *print, const struct kp_kernel *kernel);
+
+/* As the options spell them. */
+const char *kp_format_name(enum kp_format format);
+const char *kp_page_name(enum kp_page page);
+
+/* Text, HTML and the wiki formats: those that render/writer.h writes. */
+bool kp_format_is_prose(enum kp_format format);
+
+#endif
