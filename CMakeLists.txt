@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(kprof VERSION 0.1.0 DESCRIPTION "An open GPU kernel profiler" LANGUAGES C)
 
 option(KPROF_TESTS "Build the tests and the stand-in driver" OFF)
+option(KPROF_FUZZ "Build the fuzz targets, with clang" OFF)
 option(KPROF_WERROR "Treat warnings as errors" OFF)
 set(KPROF_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
