@@ -27,20 +27,25 @@ struct kp_field {
 };
 
 /* A row of a table. The member's type picks the kind, so the two cannot disagree. */
-#define KP_FIELD(type, member)                                                                     \
-    {_Generic(((type *)0)->member,                                                                 \
+#define KP_FIELD(type, member)                                                                          \
+    {                                                                                                   \
+        _Generic(((type *)0)->member,                                                                 \
          int64_t: KP_FIELD_NUMBERS,                                                                \
          int64_t *: KP_FIELD_NUMBERS,                                                              \
          uint64_t: KP_FIELD_NUMBERS,                                                               \
          const char *: KP_FIELD_TEXT,                                                              \
          struct kp_bytes: KP_FIELD_BYTES,                                                          \
          struct kp_texts: KP_FIELD_TEXTS),                                                         \
-     offsetof(type, member), sizeof(((type *)0)->member)}
+     offsetof(type, member), sizeof(((type *)0)->member) \
+    }
 
 struct kp_layout {
     const struct kp_field *fields;
     size_t count;
 };
+
+#define KP_LAYOUT(fields)                                                                          \
+    { (fields), sizeof(fields) / sizeof((fields)[0]) }
 
 /* Appends `object` as one record. NULL text is written as "". */
 enum kp_status kp_codec_write(struct kp_spool_writer *writer, uint32_t type,
@@ -49,5 +54,7 @@ enum kp_status kp_codec_write(struct kp_spool_writer *writer, uint32_t type,
  * payload is KP_ERR_INPUT. */
 enum kp_status kp_codec_read(const struct kp_spool_record *record, struct kp_layout layout,
                              struct kp_arena *arena, void *object, struct kp_error *err);
+/* The same failure, for a caller whose own check finds that fields disagree. */
+enum kp_status kp_codec_malformed(const struct kp_spool_record *record, struct kp_error *err);
 
 #endif

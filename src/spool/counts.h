@@ -26,7 +26,8 @@ struct kp_counts {
 enum kp_status kp_counts_open(const char *folder, struct kp_counts **out, struct kp_error *err);
 /* Makes them, at zero. */
 enum kp_status kp_counts_create(const char *folder, struct kp_error *err);
-/* The count for a key, such as a hash of a GPU's UUID, new if need be. NULL when there is no room. */
+/* The count for a key, such as a hash of a GPU's UUID, new if need be. NULL when there is no room.
+ */
 _Atomic uint64_t *kp_counts_keyed(struct kp_counts *counts, uint64_t key);
 void kp_counts_close(struct kp_counts *counts); /* Accepts NULL. */
 

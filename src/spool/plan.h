@@ -7,6 +7,7 @@
 #define KP_SPOOL_PLAN_H
 
 #include "base/arena.h"
+#include "base/filter.h"
 #include "base/wants.h"
 #include "spool/codec.h"
 #include "spool/counts.h"
@@ -37,13 +38,10 @@ struct kp_plan {
     const char *process_filter; /* a program's file name, or regex:RE */
 
     /* Which launches. */
-    struct kp_texts kernel_names, kernel_ids; /* these four as typed, for base/filter.h */
-    const char *kernel_name_base, *devices;
+    struct kp_filter_spec filter;
     int64_t wait_for_start; /* --profile-from-start off */
-    int64_t skip_before_match, launch_skip;
-    int64_t launch_count; /* 0 for no limit */
-    int64_t filter_mode;  /* enum kp_filter_mode */
-    int64_t nvtx;         /* follow ranges; the two lists need it */
+    int64_t filter_mode;    /* enum kp_filter_mode */
+    int64_t nvtx;           /* follow ranges; the two lists need it */
     struct kp_texts nvtx_include, nvtx_exclude;
     const struct kp_target *targets; /* if any, only these launches, within the other filters */
     size_t target_count;
@@ -54,15 +52,15 @@ struct kp_plan {
     struct kp_texts communication; /* parts of mangled names to time and never replay */
     struct kp_texts replay_anyway; /* parts of names that overrule those, and the built-in ones */
     int64_t skip_memory_check;     /* replay even if the backup seems not to fit */
-    int64_t drain_ms; /* how long a launch waits for earlier work; 0 for the default */
-    int64_t turn_ms;  /* and for other processes on its GPU; 0 for the default */
+    int64_t drain_ms;              /* how long a launch waits for earlier work; 0 for the default */
+    int64_t turn_ms;               /* and for other processes on its GPU; 0 for the default */
 
     struct kp_bytes settings; /* for tracing or sampling, in a form of their own */
 };
 
 /* Writes the plan and fresh counts into `folder`, which must hold neither yet. */
 enum kp_status kp_plan_write(const char *folder, const struct kp_plan *plan, struct kp_error *err);
-/* *out lives in the arena. Its text is never NULL, and its deadlines are never 0. */
+/* *out lives in the arena. Outside `filter` its text is never NULL; its deadlines are never 0. */
 enum kp_status kp_plan_read(const char *folder, struct kp_arena *arena, struct kp_plan *out,
                             struct kp_error *err);
 

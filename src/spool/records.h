@@ -101,7 +101,8 @@ struct kp_record_tally {
 #define KP_NOTE_NVTX_RANGE "nvtx-range"
 /* `text` is a corrected --nvtx-include, and `slot` counts the dropped launches it would take. */
 #define KP_NOTE_NVTX_CORRECTION "nvtx-correction"
-/* `text` is an --nvtx-include, and `slot` counts launches dropped while it held on another thread. */
+/* `text` is an --nvtx-include, and `slot` counts launches dropped while it held on another thread.
+ */
 #define KP_NOTE_NVTX_OTHER_THREAD "nvtx-other-thread"
 /* `text` names the way of driving the range profiler that the collector fell back to. */
 #define KP_NOTE_STRATEGY "strategy"
@@ -112,11 +113,11 @@ struct kp_record_note {
 };
 
 struct kp_record_failure {
-    const char *reason; /* of spool/reasons.h */
-    const char *call;   /* "cuptiRangeProfilerStart", or "" */
-    int64_t code;       /* its CUptiResult or CUresult */
-    const char *kernel; /* mangled, or "" */
-    int64_t device;     /* or -1 */
+    const char *reason;  /* of spool/reasons.h */
+    const char *call;    /* "cuptiRangeProfilerStart", or "" */
+    int64_t code;        /* its CUptiResult or CUresult */
+    const char *kernel;  /* mangled, or "" */
+    int64_t device;      /* or -1 */
     const char *message; /* for the user, whole: call, code, kernel, cause and remedy */
     int64_t is_error;    /* 1 if what was asked for is lost and the run should fail; 0 to warn */
 };
