@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "report/launch.h"
 
+struct kp_arena;
 struct kp_source;
 struct kp_store;
 
@@ -42,6 +43,11 @@ static inline enum kp_status kp_source_read(struct kp_source *source, size_t ind
 
 /* The metric's index, or KP_NONE. */
 size_t kp_source_find_metric(const struct kp_source *source, const char *name);
+
+/* For an implementation: sets the source's metrics to a sorted copy of `metrics`, and places[i] to
+ * the index that metrics[i] has there. False when out of memory. */
+bool kp_source_set_metrics(struct kp_source *source, const struct kp_metric *metrics, size_t count,
+                           size_t *places, struct kp_arena *arena);
 
 void kp_source_close(struct kp_source *source); /* Accepts NULL. */
 

@@ -27,6 +27,11 @@ struct kp_store_target {
     bool live;
 };
 
+enum kp_store_kind { KP_STORE_NONE, KP_STORE_REPORT, KP_STORE_FOREIGN };
+
+/* What a file is, by its first 100 bytes or more. One too short to tell counts as a report. */
+enum kp_store_kind kp_store_kind_of(const void *start, size_t length);
+
 /* On KP_OK the caller owns *out in each of these. */
 
 /* An empty database that is no report, such as an export. kp_writer_create makes reports. */
@@ -62,6 +67,9 @@ enum kp_status kp_store_fail_corrupt(struct kp_store *store, const char *what,
 /* There is one transaction, shared by all who write. The first write opens it; a commit with none
  * open does nothing. After a failed write nothing more is committed, so no half-written thing is. */
 enum kp_status kp_store_commit(struct kp_store *store, struct kp_error *err);
+
+/* For a writer that fails between two statements: drops the transaction, as a failed write does. */
+void kp_store_abandon(struct kp_store *store);
 
 /* Writes: statements with no parameters, separated by semicolons. */
 enum kp_status kp_store_exec(struct kp_store *store, const char *sql, struct kp_error *err);
