@@ -34,7 +34,7 @@ enum kp_store_kind kp_store_kind_of(const void *start, size_t length);
 
 /* On KP_OK the caller owns *out in each of these. */
 
-/* An empty database that is no report, such as an export. kp_writer_create makes reports. */
+/* An empty database that is no report, such as an export. kp_report_create makes reports. */
 enum kp_status kp_store_create(const struct kp_store_target *target, struct kp_store **out,
                                struct kp_error *err);
 /* Any SQLite file, read-only and untrusted: its views, triggers and virtual tables never run.

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Frees the writer, and hands back its store. */
-static struct kp_store *release(struct kp_writer *writer) {
+static struct kp_store *release(struct kp_report *writer) {
     if (!writer)
         return NULL;
     struct kp_store *store = writer->store;
@@ -26,32 +26,32 @@ static struct kp_store *release(struct kp_writer *writer) {
     return store;
 }
 
-static enum kp_status start(struct kp_writer *writer, const struct kp_store_target *target,
+static enum kp_status start(struct kp_report *writer, const struct kp_store_target *target,
                             enum kp_origin origin, struct kp_error *err) {
     writer->live = target->live && target->path;
     KP_TRY(kp_store_create(target, &writer->store, err));
     KP_TRY(kp_schema_create(writer->store, err));
     KP_TRY(kp_store_run(writer->store, "INSERT INTO run VALUES (?, 0)",
                         KP_ARGS(kp_arg_text(kp_origin_name(origin))), err));
-    return kp_writer_commit(writer, err);
+    return kp_report_commit(writer, err);
 }
 
-enum kp_status kp_writer_create(const struct kp_store_target *target, enum kp_origin origin,
-                                struct kp_writer **out, struct kp_error *err) {
+enum kp_status kp_report_create(const struct kp_store_target *target, enum kp_origin origin,
+                                struct kp_report **out, struct kp_error *err) {
     *out = NULL;
-    struct kp_writer *writer = calloc(1, sizeof(*writer));
+    struct kp_report *writer = calloc(1, sizeof(*writer));
     if (!writer)
         return kp_fail_nomem(err);
     enum kp_status status = start(writer, target, origin, err);
     if (status == KP_OK)
         *out = writer;
     else
-        kp_writer_discard(writer);
+        kp_report_discard(writer);
     return status;
 }
 
 /* Frees the writer, and on KP_OK hands back its store with everything committed. */
-static enum kp_status seal(struct kp_writer *writer, bool complete, struct kp_store **store,
+static enum kp_status seal(struct kp_report *writer, bool complete, struct kp_store **store,
                            struct kp_error *err) {
     *store = release(writer);
     enum kp_status status =
@@ -63,13 +63,13 @@ static enum kp_status seal(struct kp_writer *writer, bool complete, struct kp_st
     return status;
 }
 
-enum kp_status kp_writer_finish(struct kp_writer *writer, bool complete, struct kp_error *err) {
+enum kp_status kp_report_finish(struct kp_report *writer, bool complete, struct kp_error *err) {
     struct kp_store *store;
     KP_TRY(seal(writer, complete, &store, err));
     return kp_store_finish(store, err);
 }
 
-enum kp_status kp_writer_finish_open(struct kp_writer *writer, bool complete,
+enum kp_status kp_report_finish_open(struct kp_report *writer, bool complete,
                                      struct kp_source **out, struct kp_error *err) {
     struct kp_store *store;
     *out = NULL;
@@ -86,34 +86,34 @@ enum kp_status kp_writer_finish_open(struct kp_writer *writer, bool complete,
     return status;
 }
 
-void kp_writer_close(struct kp_writer *writer) {
+void kp_report_close(struct kp_report *writer) {
     kp_store_close(release(writer));
 }
 
-void kp_writer_discard(struct kp_writer *writer) {
+void kp_report_discard(struct kp_report *writer) {
     kp_store_discard(release(writer));
 }
 
-struct kp_store *kp_writer_store(struct kp_writer *writer) {
+struct kp_store *kp_report_store(struct kp_report *writer) {
     return writer->store;
 }
 
-enum kp_status kp_writer_view(struct kp_writer *writer, struct kp_source **out,
+enum kp_status kp_report_view(struct kp_report *writer, struct kp_source **out,
                               struct kp_error *err) {
     return kp_reader_open_store(writer->store, false, out, err);
 }
 
-enum kp_status kp_writer_commit(struct kp_writer *writer, struct kp_error *err) {
+enum kp_status kp_report_commit(struct kp_report *writer, struct kp_error *err) {
     return kp_store_commit(writer->store, err);
 }
 
-enum kp_status kp_writer_set_origin(struct kp_writer *writer, enum kp_origin origin,
+enum kp_status kp_report_set_origin(struct kp_report *writer, enum kp_origin origin,
                                     struct kp_error *err) {
     return kp_store_run(writer->store, "UPDATE run SET origin = ?",
                         KP_ARGS(kp_arg_text(kp_origin_name(origin))), err);
 }
 
-enum kp_status kp_writer_set_fact(struct kp_writer *writer, const char *key, const char *value,
+enum kp_status kp_report_set_fact(struct kp_report *writer, const char *key, const char *value,
                                   struct kp_error *err) {
     if (!value)
         return KP_OK;
@@ -124,7 +124,7 @@ enum kp_status kp_writer_set_fact(struct kp_writer *writer, const char *key, con
 }
 
 /* Inserts a row unless an equal one is there. Ids are SQLite's own, which count from 1. */
-static enum kp_status insert_once(struct kp_writer *writer, struct kp_names *rows, const char *sql,
+static enum kp_status insert_once(struct kp_report *writer, struct kp_names *rows, const char *sql,
                                   struct kp_args row, int64_t *id, struct kp_error *err) {
     struct kp_buf *key = &writer->key;
     kp_buf_truncate(key, 0);
@@ -145,14 +145,14 @@ static enum kp_status insert_once(struct kp_writer *writer, struct kp_names *row
     return index < known ? KP_OK : kp_store_run(writer->store, sql, row, err);
 }
 
-enum kp_status kp_writer_add_notice(struct kp_writer *writer, bool is_warning, const char *text,
+enum kp_status kp_report_add_notice(struct kp_report *writer, bool is_warning, const char *text,
                                     struct kp_error *err) {
     return insert_once(writer, &writer->notices, "INSERT INTO notices VALUES (NULL, ?, ?)",
                        KP_ARGS(kp_arg_text(is_warning ? "warning" : "info"), kp_arg_text(text)),
                        NULL, err);
 }
 
-enum kp_status kp_writer_add_process(struct kp_writer *writer, const struct kp_process *process,
+enum kp_status kp_report_add_process(struct kp_report *writer, const struct kp_process *process,
                                      int64_t *id, struct kp_error *err) {
     return insert_once(writer, &writer->processes,
                        "INSERT INTO processes VALUES (NULL, ?, ?, ?, ?)",
@@ -161,7 +161,7 @@ enum kp_status kp_writer_add_process(struct kp_writer *writer, const struct kp_p
                        id, err);
 }
 
-enum kp_status kp_writer_add_device(struct kp_writer *writer, const struct kp_device *device,
+enum kp_status kp_report_add_device(struct kp_report *writer, const struct kp_device *device,
                                     const char *host, int64_t *id, struct kp_error *err) {
     return insert_once(
         writer, &writer->device_keys, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -171,7 +171,7 @@ enum kp_status kp_writer_add_device(struct kp_writer *writer, const struct kp_de
         id, err);
 }
 
-enum kp_status kp_writer_add_kernel(struct kp_writer *writer, const struct kp_kernel *kernel,
+enum kp_status kp_report_add_kernel(struct kp_report *writer, const struct kp_kernel *kernel,
                                     int64_t *id, struct kp_error *err) {
     return insert_once(writer, &writer->kernels, "INSERT INTO kernels VALUES (NULL, ?, ?, ?, ?)",
                        KP_ARGS(kp_arg_text(kernel->demangled), kp_arg_text(kernel->function),
@@ -179,11 +179,11 @@ enum kp_status kp_writer_add_kernel(struct kp_writer *writer, const struct kp_ke
                        id, err);
 }
 
-static enum kp_status write_tally(struct kp_writer *writer, const struct kp_tally *tally, bool adds,
+static enum kp_status write_tally(struct kp_report *writer, const struct kp_tally *tally, bool adds,
                                   struct kp_error *err) {
     int64_t process, kernel;
-    KP_TRY(kp_writer_add_process(writer, tally->process, &process, err));
-    KP_TRY(kp_writer_add_kernel(writer, tally->kernel, &kernel, err));
+    KP_TRY(kp_report_add_process(writer, tally->process, &process, err));
+    KP_TRY(kp_report_add_kernel(writer, tally->kernel, &kernel, err));
     return kp_store_run(writer->store,
                         "INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5)"
                         " ON CONFLICT (process_id, kernel_id, outcome, reason)"
@@ -195,12 +195,12 @@ static enum kp_status write_tally(struct kp_writer *writer, const struct kp_tall
                         err);
 }
 
-enum kp_status kp_writer_add_tally(struct kp_writer *writer, const struct kp_tally *tally,
+enum kp_status kp_report_add_tally(struct kp_report *writer, const struct kp_tally *tally,
                                    struct kp_error *err) {
     return write_tally(writer, tally, true, err);
 }
 
-enum kp_status kp_writer_set_tally(struct kp_writer *writer, const struct kp_tally *tally,
+enum kp_status kp_report_set_tally(struct kp_report *writer, const struct kp_tally *tally,
                                    struct kp_error *err) {
     return write_tally(writer, tally, false, err);
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static enum kp_status find_metric(struct kp_writer *writer, const struct kp_metric *metric,
+static enum kp_status find_metric(struct kp_report *writer, const struct kp_metric *metric,
                                   size_t *index, struct kp_error *err) {
     if (!kp_array_reserve(&writer->metrics, writer->metrics.count + 1) ||
         (*index = kp_names_add(&writer->metric_names, metric->name)) == KP_NONE)
@@ -31,7 +31,7 @@ static int by_metric(const void *left, const void *right) {
 }
 
 /* Fills writer->pending, in the order of the table's key so that every insert appends. */
-static enum kp_status gather(struct kp_writer *writer, const struct kp_value *values,
+static enum kp_status gather(struct kp_report *writer, const struct kp_value *values,
                              const struct kp_metric *metrics, size_t count, struct kp_error *err) {
     bool sorted = true;
     writer->pending.count = 0;
@@ -68,7 +68,7 @@ static struct kp_arg value_arg(struct kp_value value) {
     return kp_arg_real(value.number);
 }
 
-static enum kp_status insert_value(struct kp_writer *writer, const char *sql, int64_t owner,
+static enum kp_status insert_value(struct kp_report *writer, const char *sql, int64_t owner,
                                    size_t metric, struct kp_value value, struct kp_error *err) {
     const char *missing = value.missing == KP_PRESENT ? NULL : kp_missing_name(value.missing);
     struct kp_arg row[] = {kp_arg_int(owner), kp_arg_int(metric + 1), value_arg(value),
@@ -76,7 +76,7 @@ static enum kp_status insert_value(struct kp_writer *writer, const char *sql, in
     return kp_store_run(writer->store, sql, (struct kp_args){row, KP_ARRAY_LEN(row)}, err);
 }
 
-static enum kp_status keep_attributes(struct kp_writer *writer, int64_t device_id,
+static enum kp_status keep_attributes(struct kp_report *writer, int64_t device_id,
                                       struct kp_written_device *device, struct kp_error *err) {
     size_t count = 0;
     for (size_t i = 0; i < writer->pending.count; i++)
@@ -108,7 +108,7 @@ static bool same_value(struct kp_value a, struct kp_value b) {
 }
 
 /* Walks the launch's values and the device's together, and stores where they differ. */
-static enum kp_status insert_values(struct kp_writer *writer, int64_t launch_id,
+static enum kp_status insert_values(struct kp_report *writer, int64_t launch_id,
                                     const struct kp_written_device *device, struct kp_error *err) {
     const struct kp_value absent = kp_value_missing(KP_MISSING_NOT_COLLECTED);
     size_t own = 0, shared = 0;
@@ -127,12 +127,12 @@ static enum kp_status insert_values(struct kp_writer *writer, int64_t launch_id,
     return KP_OK;
 }
 
-static enum kp_status insert_launch(struct kp_writer *writer, const struct kp_launch *launch,
+static enum kp_status insert_launch(struct kp_report *writer, const struct kp_launch *launch,
                                     struct kp_error *err) {
     int64_t process, device, kernel;
-    KP_TRY(kp_writer_add_process(writer, launch->process, &process, err));
-    KP_TRY(kp_writer_add_device(writer, launch->device, launch->process->host, &device, err));
-    KP_TRY(kp_writer_add_kernel(writer, launch->kernel, &kernel, err));
+    KP_TRY(kp_report_add_process(writer, launch->process, &process, err));
+    KP_TRY(kp_report_add_device(writer, launch->device, launch->process->host, &device, err));
+    KP_TRY(kp_report_add_kernel(writer, launch->kernel, &kernel, err));
     while (writer->devices.count < (size_t)device)
         if (!kp_array_push(&writer->devices, (struct kp_written_device){0}))
             return kp_fail_nomem(err);
@@ -158,7 +158,7 @@ static enum kp_status insert_launch(struct kp_writer *writer, const struct kp_la
     return insert_values(writer, id, written, err);
 }
 
-enum kp_status kp_writer_add_launch(struct kp_writer *writer, const struct kp_launch *launch,
+enum kp_status kp_report_add_launch(struct kp_report *writer, const struct kp_launch *launch,
                                     const struct kp_metric *metrics, size_t metric_count,
                                     struct kp_error *err) {
     enum kp_status status = gather(writer, launch->values, metrics, metric_count, err);
@@ -168,5 +168,5 @@ enum kp_status kp_writer_add_launch(struct kp_writer *writer, const struct kp_la
         kp_store_abandon(writer->store);
         return status;
     }
-    return writer->live ? kp_writer_commit(writer, err) : KP_OK;
+    return writer->live ? kp_report_commit(writer, err) : KP_OK;
 }
