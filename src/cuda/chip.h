@@ -30,6 +30,10 @@ enum kp_status kp_chip_open(const struct kp_cupti *cupti, const char *name,
 void kp_chip_close(struct kp_chip *chip); /* Accepts NULL. */
 
 const char *kp_chip_name(const struct kp_chip *chip);
+const struct kp_cupti *kp_chip_cupti(const struct kp_chip *chip);
+
+/* How much of a metric's name comes before its suffix. */
+size_t kp_metric_base_length(const char *name);
 
 /* Strings that come from a chip are valid until it is closed. */
 

@@ -34,6 +34,12 @@ enum kp_status kp_passes_resolve(struct kp_chip *chip, const struct kp_wants *wa
                                  struct kp_passes *out, struct kp_error *err);
 void kp_passes_free(struct kp_passes *passes);
 
+/* Adds full names, which must outlive `passes`, if the lot then takes at most `budget` passes (0
+ * for any number). *needed is what the lot takes, or 0 if CUPTI refuses it. */
+enum kp_status kp_passes_extend(struct kp_passes *passes, const struct kp_chip *chip,
+                                const kp_strings *more, unsigned budget, unsigned *needed,
+                                struct kp_error *err);
+
 /* True for names that kprof works out itself, such as launch__*. */
 bool kp_metric_is_computed(const char *name);
 

@@ -1,0 +1,142 @@
+#include "cuda/search.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12, FIRST_DRIVER_FOR_13 = 580 };
+
+static const char *const root_variables[] = {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV",
+                                             "CONDA_PREFIX"};
+static const char *const system_roots[] = {"/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*",
+                                           "/usr/local", "/usr"};
+static const char *const library_folders[] = {
+    "lib64",
+    "lib",
+    "extras/CUPTI/lib64",
+    "targets/*/lib",
+    "lib/python3*/*-packages/nvidia/cu*/lib",
+};
+
+struct search {
+    struct kp_names *paths;
+    int major;
+    bool failed;
+};
+
+static void add(struct search *search, const char *path) {
+    search->failed |= kp_names_add(search->paths, path) == KP_NONE;
+}
+
+static void look_in(struct search *search, const char *root, const char *folder) {
+    char pattern[PATH_MAX];
+    int length = snprintf(pattern, sizeof(pattern), "%s/%s%slibcupti.so.%d", root, folder,
+                          *folder ? "/" : "", search->major);
+    if (length < 0 || (size_t)length >= sizeof(pattern))
+        return;
+    if (access(pattern, F_OK) == 0) {
+        add(search, pattern);
+        return;
+    }
+    glob_t found;
+    int result = glob(pattern, 0, NULL, &found);
+    search->failed |= result == GLOB_NOSPACE;
+    for (size_t i = result == 0 ? found.gl_pathc : 0; i > 0; i--) /* newest release first */
+        add(search, found.gl_pathv[i - 1]);
+    globfree(&found);
+}
+
+static void look_under(struct search *search, const char *root) {
+    for (size_t i = 0; root && *root && i < KP_ARRAY_LEN(library_folders); i++)
+        look_in(search, root, library_folders[i]);
+}
+
+/* A Python that was started by its path has no VIRTUAL_ENV, but lies in PREFIX/bin. */
+static void look_beside_program(struct search *search) {
+    char root[PATH_MAX];
+    const char *folder_end = strrchr(program_invocation_name, '/');
+    if (!folder_end)
+        return;
+    snprintf(root, sizeof(root), "%.*s/..", (int)(folder_end - program_invocation_name),
+             program_invocation_name);
+    if (kp_text_starts(folder_end, "/python"))
+        look_under(search, root);
+}
+
+static void look_everywhere(struct search *search) {
+    for (size_t i = 0; i < KP_ARRAY_LEN(root_variables); i++)
+        look_under(search, getenv(root_variables[i]));
+    look_beside_program(search);
+    for (size_t i = 0; i < KP_ARRAY_LEN(system_roots); i++)
+        look_under(search, system_roots[i]);
+    char name[PATH_MAX];
+    if (getenv("HOME")) {
+        snprintf(name, sizeof(name), "%s/.local", getenv("HOME"));
+        look_under(search, name);
+    }
+    snprintf(name, sizeof(name), "libcupti.so.%d", search->major);
+    add(search, name);
+}
+
+enum kp_status kp_cupti_search(const char *override, int driver_major, struct kp_names *paths,
+                               struct kp_error *err) {
+    struct search search = {.paths = paths};
+    struct stat about;
+    if (override && stat(override, &about) == 0 && !S_ISDIR(about.st_mode)) {
+        char path[PATH_MAX]; /* dlopen would search for a name with no slash */
+        snprintf(path, sizeof(path), "%s%s", strchr(override, '/') ? "" : "./", override);
+        add(&search, path);
+        return search.failed ? kp_fail_nomem(err) : KP_OK;
+    }
+    bool prefers_newest = driver_major >= NEWEST_MAJOR;
+    for (int round = 0; round < 2; round++) {
+        search.major = prefers_newest == (round == 0) ? NEWEST_MAJOR : OLDEST_MAJOR;
+        if (override) {
+            look_in(&search, override, "");
+            look_under(&search, override);
+        } else {
+            look_everywhere(&search);
+        }
+    }
+    return search.failed ? kp_fail_nomem(err) : KP_OK;
+}
+
+/* libcuda.so.1 links to libcuda.so.RELEASE.x.y. With a compatibility package that release is newer
+ * than the kernel module's, and is the one that counts. */
+static long release_of_loaded_driver(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return 0;
+    struct link_map *map = NULL;
+    char path[PATH_MAX];
+    const char *release = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 && realpath(map->l_name, path))
+        release = kp_text_after(strrchr(path, '/'), "/libcuda.so.");
+    dlclose(library);
+    return release ? strtol(release, NULL, 10) : 0;
+}
+
+static long release_of_kernel_module(void) {
+    char text[32] = "";
+    FILE *file = fopen("/sys/module/nvidia/version", "re");
+    if (!file)
+        return 0;
+    long release = fgets(text, sizeof(text), file) ? strtol(text, NULL, 10) : 0;
+    fclose(file);
+    return release;
+}
+
+int kp_driver_guess_major(void) {
+    long release = release_of_loaded_driver();
+    if (release <= 1)
+        release = release_of_kernel_module();
+    return release > 1 && release < FIRST_DRIVER_FOR_13 ? OLDEST_MAJOR : NEWEST_MAJOR;
+}

@@ -1,0 +1,15 @@
+/* search.h: where a CUPTI library may be. */
+#ifndef KP_CUDA_SEARCH_H
+#define KP_CUDA_SEARCH_H
+
+#include "base/names.h"
+
+/* Adds the libraries that exist in toolkit and Python wheel folders, best first, and then the bare
+ * names. With an override, a file or a folder, it adds only what that names. */
+enum kp_status kp_cupti_search(const char *override, int driver_major, struct kp_names *paths,
+                               struct kp_error *err);
+
+/* The newest CUDA major version that the installed driver serves, found with no CUDA call. */
+int kp_driver_guess_major(void);
+
+#endif
