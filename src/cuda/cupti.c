@@ -180,12 +180,12 @@ static const char *absent_counter_function(const struct kp_cupti *cupti) {
 enum kp_status kp_cupti_require_counters(const struct kp_cupti *cupti, struct kp_error *err) {
     const char *absent = absent_counter_function(cupti);
     if (absent)
-        return kp_fail(err, KP_ERR_CUDA, "CUPTI %s (%s) is too old for counters: it has no %s. %s%s",
-                       kp_cupti_version_text(cupti->version).text, cupti->path, absent,
-                       WHERE_TO_GET,
-                       cupti->was_loaded ? " This copy is the program's own, which comes before "
-                                           "--cupti: upgrade it, or put the newer one in LD_PRELOAD."
-                                         : "");
+        return kp_fail(
+            err, KP_ERR_CUDA, "CUPTI %s (%s) is too old for counters: it has no %s. %s%s",
+            kp_cupti_version_text(cupti->version).text, cupti->path, absent, WHERE_TO_GET,
+            cupti->was_loaded ? " This copy is the program's own, which comes before "
+                                "--cupti: upgrade it, or put the newer one in LD_PRELOAD."
+                              : "");
     if (!cupti->nvperf)
         return kp_fail(err, KP_ERR_CUDA,
                        "counters need libnvperf_host.so and libnvperf_target.so, which are not "

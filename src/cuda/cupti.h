@@ -62,6 +62,8 @@
 #define KP_CUPTI_OPTIONAL(X)                                                                       \
     X(cuptiSubscribe_v2)                                                                           \
     X(cuptiUnsubscribe)                                                                            \
+    X(cuptiGetLastError)                                                                           \
+    X(cuptiGetCallbackState)                                                                       \
     X(cuptiGetCallbackName)                                                                        \
     X(cuptiGetTimestamp)                                                                           \
     X(cuptiGetContextId)                                                                           \
@@ -92,7 +94,7 @@
     X(cuptiGetSassToSourceCorrelation)
 
 /* Versions as kp_cupti.version gives them. */
-#define KP_CUPTI_VERSION(major, minor) ((major) * 10000U + (minor) * 100U)
+#define KP_CUPTI_VERSION(major, minor) ((major)*10000U + (minor)*100U)
 
 /* A parameter block's size up to `last`. Name the last field that 12.6 has, not the header's
  * _STRUCT_SIZE: a library refuses a size newer than itself. */

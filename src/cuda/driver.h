@@ -36,6 +36,7 @@
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
     X(cuMemGetInfo)                                                                                \
+    X(cuPointerGetAttribute)                                                                       \
     X(cuMemsetD8)                                                                                  \
     X(cuMemsetD32)                                                                                 \
     X(cuStreamGetCtx)                                                                              \

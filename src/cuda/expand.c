@@ -123,10 +123,9 @@ static const char *suggest_base(const struct kp_chip *chip, const char *name, co
     const struct kp_base_metric *bases = kp_chip_bases(chip, &count);
     for (size_t i = 0; nearest.typed && i < count; i++)
         kp_nearest_offer(&nearest, bases[i].name);
-    const char *problem =
-        other ? kp_arena_printf(arena, "%s has no metric '%s', though %s has", kp_chip_name(chip),
-                                name, other)
-              : kp_arena_printf(arena, "unknown metric '%s'", name);
+    const char *problem = other ? kp_arena_printf(arena, "%s has no metric '%s', though %s has",
+                                                  kp_chip_name(chip), name, other)
+                                : kp_arena_printf(arena, "unknown metric '%s'", name);
     if (!nearest.typed || !problem)
         return NULL;
     if (!nearest.best)
@@ -146,8 +145,10 @@ enum kp_status kp_metric_explain_absence(struct kp_chip *chip, const char *spelt
     } else if (base && name != spelt && base->kind != KP_METRIC_THROUGHPUT) {
         *note = kp_arena_printf(arena, "'%s' has no breakdown: only throughputs have one.", name);
     } else if (base && name != spelt && (kp_chip_has(chip, name) || !name[strlen(base->name)])) {
-        *note = kp_arena_printf(arena, "this CUPTI cannot list the parts of '%s'; name another "
-                                       "release with --cupti PATH.", name);
+        *note = kp_arena_printf(arena,
+                                "this CUPTI cannot list the parts of '%s'; name another "
+                                "release with --cupti PATH.",
+                                name);
     } else if (base) {
         *note = suggest_suffix(chip, base, name, arena);
     } else {

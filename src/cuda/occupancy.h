@@ -18,9 +18,9 @@ struct kp_occupancy {
     int blocks_per_sm; /* the least of the limits; 0 if a block does not fit */
     int limit_blocks, limit_registers, limit_shared, limit_warps;
     int warps_per_sm;
-    double percent;                 /* theoretical occupancy */
-    int registers_allocated;        /* per thread, after rounding */
-    int shared_allocated;           /* bytes per block, with the reserve, after rounding */
+    double percent;          /* theoretical occupancy */
+    int registers_allocated; /* per thread, after rounding */
+    int shared_allocated;    /* bytes per block, with the reserve, after rounding */
 };
 
 /* The launch__* and device__attribute_* values that kp_occupancy_gather reads; NULL-terminated. */

@@ -114,8 +114,8 @@ static const kp_strings witness = {witness_name, 1, 1};
 static enum kp_status is_accepted(const struct resolver *resolver, const char **names, size_t count,
                                   bool with_witness, bool *accepted, struct kp_error *err) {
     kp_strings joined = {0};
-    if (!join_sorted(&(kp_strings){names, count, count},
-                     with_witness ? &witness : &(kp_strings){0}, &joined))
+    if (!join_sorted(&(kp_strings){names, count, count}, with_witness ? &witness : &(kp_strings){0},
+                     &joined))
         return kp_fail_nomem(err);
     struct kp_config config;
     enum kp_status status =

@@ -16,7 +16,8 @@ static const struct refusal {
     {CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, KP_MISSING_DENIED,
      "ERR_NVGPUCTRPERM: this user may not read the GPU's performance counters. Run kprof as root "
      "or with CAP_SYS_ADMIN (a container must be started with --cap-add=SYS_ADMIN), or have the "
-     "host's administrator load the driver with NVreg_RestrictProfilingToAdminUsers=0." TRACE_WORKS},
+     "host's administrator load the driver with "
+     "NVreg_RestrictProfilingToAdminUsers=0." TRACE_WORKS},
     {CUPTI_ERROR_HARDWARE_BUSY, KP_MISSING_BUSY,
      "the GPU's performance counters are busy: another profiler or DCGM holds them, possibly "
      "through another GPU. Wait for the other profiler, or run 'dcgmi profile --pause' before and "

@@ -19,11 +19,7 @@ static const char *const root_variables[] = {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_
 static const char *const system_roots[] = {"/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*",
                                            "/usr/local", "/usr"};
 static const char *const library_folders[] = {
-    "lib64",
-    "lib",
-    "extras/CUPTI/lib64",
-    "targets/*/lib",
-    "lib/python3*/*-packages/nvidia/cu*/lib",
+    "lib64", "lib", "extras/CUPTI/lib64", "targets/*/lib", "lib/python3*/*-packages/nvidia/cu*/lib",
 };
 
 struct search {
