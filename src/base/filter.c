@@ -152,11 +152,14 @@ void kp_filter_free(struct kp_filter *filter) {
     free(filter);
 }
 
+const char *kp_filter_name_seen(enum kp_name_base base, const char *function, const char *demangled,
+                                const char *mangled) {
+    return base == KP_NAME_FUNCTION ? function : base == KP_NAME_MANGLED && mangled ? mangled : demangled;
+}
+
 enum kp_filtered kp_filter_kernel(const struct kp_filter *filter, const char *function,
                                   const char *demangled, const char *mangled) {
-    const char *name = filter->name_base == KP_NAME_FUNCTION             ? function
-                       : filter->name_base == KP_NAME_MANGLED && mangled ? mangled
-                                                                         : demangled;
+    const char *name = kp_filter_name_seen(filter->name_base, function, demangled, mangled);
     bool taken = filter->names.count == 0;
     for (size_t i = 0; i < filter->names.count && !taken; i++)
         taken = name_passes(&filter->names.items[i], name);

@@ -33,6 +33,10 @@ enum kp_status kp_filter_compile(const struct kp_filter_spec *spec, struct kp_fi
                                  struct kp_error *err);
 void kp_filter_free(struct kp_filter *filter); /* Accepts NULL. */
 
+/* The one of a kernel's names that filters see. mangled may be NULL. */
+const char *kp_filter_name_seen(enum kp_name_base base, const char *function, const char *demangled,
+                                const char *mangled);
+
 /* Depends on the kernel alone, so the answer may be cached. mangled may be NULL. */
 enum kp_filtered kp_filter_kernel(const struct kp_filter *filter, const char *function,
                                   const char *demangled, const char *mangled);

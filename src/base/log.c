@@ -66,12 +66,11 @@ static void put_printable(FILE *stream, const char *text, const char *line_prefi
     }
 }
 
-KP_PRINTF(2, 0) static void put_lines(const char *prefix, const char *format, va_list args) {
+KP_PRINTF(3, 0) static void put_lines(FILE *stream, const char *prefix, const char *format, va_list args) {
     char text[16384];
     if (vsnprintf(text, sizeof(text), format, args) >= (int)sizeof(text))
         memcpy(text + sizeof(text) - 4, "...", 4);
     kp_log_progress_end();
-    FILE *stream = kp_log_stream();
     fputs(prefix, stream);
     put_printable(stream, text, prefix, SIZE_MAX);
     fputc('\n', stream);
@@ -82,22 +81,28 @@ void kp_log_info(const char *format, ...) {
     va_list args;
     va_start(args, format);
     if (!is_quiet)
-        put_lines("==PROF== ", format, args);
+        put_lines(kp_log_stream(), "==PROF== ", format, args);
     va_end(args);
 }
 
 void kp_log_warning(const char *format, ...) {
     va_list args;
     va_start(args, format);
-    put_lines("==WARNING== ", format, args);
+    put_lines(kp_log_stream(), "==WARNING== ", format, args);
     va_end(args);
 }
 
 void kp_log_error(const char *format, ...) {
     va_list args;
     va_start(args, format);
-    put_lines("==ERROR== ", format, args);
+    put_lines(kp_log_stream(), "==ERROR== ", format, args);
     va_end(args);
+    /* Scripts look for errors in the log, and a person at a terminal should see them too. */
+    if (isatty(STDERR_FILENO) && !isatty(fileno(kp_log_stream()))) {
+        va_start(args, format);
+        put_lines(stderr, "==ERROR== ", format, args);
+        va_end(args);
+    }
 }
 
 void kp_log_progress(const char *format, ...) {

@@ -3,6 +3,7 @@
 #define KP_CLI_FILTER_OPTIONS_H
 
 #include "base/filter.h"
+#include "base/nvtx_filter.h"
 #include "cli/options.h"
 
 struct kp_filter_settings {
@@ -17,6 +18,10 @@ extern const struct kp_option_group kp_filter_group;
 /* Checks the filters and completes the settings, with new strings from the arena. */
 enum kp_status kp_filter_settle(struct kp_filter_settings *settings, struct kp_arena *arena,
                                 struct kp_error *err);
+
+/* Release *out with kp_nvtx_filter_free, whatever the result. */
+enum kp_status kp_filter_compile_ranges(const struct kp_filter_settings *settings,
+                                        struct kp_nvtx_filter *out, struct kp_error *err);
 
 bool kp_filter_is_empty(const struct kp_filter_settings *settings);
 

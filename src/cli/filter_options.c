@@ -1,0 +1,107 @@
+#include "cli/filter_options.h"
+
+#define FIELD(name) .offset = offsetof(struct kp_filter_settings, name)
+
+static const struct kp_option options[] = {
+    {.name = "kernel-name",
+     .aliases = "kernel",
+     .letter = 'k',
+     .arg = "NAME",
+     .set = kp_set_list,
+     FIELD(spec.kernel_names),
+     .help = "Take kernels whose whole name is NAME or matches it; regex:RE matches anywhere.",
+     .man = "Patterns are Perl's, lookaheads included. Repeats are alternatives."},
+    {.name = "kernel-name-base",
+     .aliases = "kernel-regex-base",
+     .arg = "FORM",
+     .choices = "function|demangled|mangled",
+     .set = kp_set_choice,
+     FIELD(spec.name_base),
+     .help = "The form of the name that filters see.",
+     .man = "The default, function, has no namespace, template arguments or parameters."},
+    {.name = "kernel-regex",
+     .arg = "RE",
+     .set = kp_set_text,
+     FIELD(kernel_regex),
+     .help = "Short for --kernel-name regex:RE."},
+    {.name = "kernel-id",
+     .arg = "ID",
+     .set = kp_set_text,
+     FIELD(spec.kernel_id),
+     .help = "Take launches by context:stream:[regex:]name:invocation; :::1 is each kernel's first.",
+     .man = "An empty field matches all. The invocation counts from 1 for each kernel and is a "
+            "pattern, so :::.*0 takes every tenth."},
+    {.name = "launch-skip",
+     .letter = 's',
+     .arg = "N",
+     .set = kp_set_number,
+     FIELD(spec.skip),
+     .help = "Pass over the first N matching launches."},
+    {.name = "launch-count",
+     .letter = 'c',
+     .arg = "N",
+     .set = kp_set_number,
+     FIELD(spec.count),
+     .help = "Take at most N matching launches, counted over all processes; 0 means all."},
+    {.name = "launch-skip-before-match",
+     .arg = "N",
+     .set = kp_set_number,
+     FIELD(spec.skip_before_match),
+     .help = "Pass over N launches of any kernel before the filters start."},
+    {.name = "devices",
+     .aliases = "device",
+     .arg = "LIST",
+     .set = kp_set_text,
+     FIELD(spec.devices),
+     .help = "Take launches on these devices only, such as 0,2."},
+    {.name = "nvtx",
+     .set = kp_set_flag,
+     FIELD(nvtx),
+     .help = "Show the NVTX ranges that were open at each launch."},
+    {.name = "nvtx-include",
+     .arg = "RANGE",
+     .set = kp_set_list,
+     FIELD(nvtx_include),
+     .help = "Take launches inside this range: Name/ for push/pop, Name for start/end.",
+     .man = "Repeats are alternatives. It implies --nvtx."},
+    {.name = "nvtx-exclude",
+     .arg = "RANGE",
+     .set = kp_set_list,
+     FIELD(nvtx_exclude),
+     .help = "Leave out launches inside this range."},
+};
+
+const struct kp_option_group kp_filter_group = {
+    .title = "Which launches", .options = options, .count = KP_ARRAY_LEN(options)};
+
+enum kp_status kp_filter_settle(struct kp_filter_settings *settings, struct kp_arena *arena,
+                                struct kp_error *err) {
+    if (settings->kernel_regex) {
+        const char *name = kp_arena_printf(arena, "regex:%s", settings->kernel_regex);
+        if (!name || !kp_array_push(&settings->spec.kernel_names, name))
+            return kp_fail_nomem(err);
+        settings->kernel_regex = NULL;
+    }
+    settings->nvtx |= settings->nvtx_include.count || settings->nvtx_exclude.count;
+    struct kp_filter *filter = NULL;
+    KP_TRY(kp_filter_compile(&settings->spec, &filter, err));
+    kp_filter_free(filter);
+    struct kp_nvtx_filter ranges = {0};
+    enum kp_status status = kp_filter_compile_ranges(settings, &ranges, err);
+    kp_nvtx_filter_free(&ranges);
+    return status;
+}
+
+enum kp_status kp_filter_compile_ranges(const struct kp_filter_settings *settings,
+                                        struct kp_nvtx_filter *out, struct kp_error *err) {
+    return kp_nvtx_filter_compile(settings->nvtx_include.items, settings->nvtx_include.count,
+                                  settings->nvtx_exclude.items, settings->nvtx_exclude.count, out,
+                                  err);
+}
+
+bool kp_filter_is_empty(const struct kp_filter_settings *settings) {
+    const struct kp_filter_spec *spec = &settings->spec;
+    return !spec->kernel_names.count && !spec->kernel_id && !spec->devices &&
+           !spec->skip_before_match && !spec->skip && !spec->count &&
+           !settings->nvtx_include.count && !settings->nvtx_exclude.count;
+}

@@ -1,0 +1,166 @@
+#include "cli/narrow.h"
+
+#include "base/log.h"
+#include "base/names.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum { LISTED_KERNELS = 20 };
+
+/* In the order in which the filters apply. */
+enum dropped_by { BEFORE_MATCH, KERNEL_NAME, DEVICES, KERNEL_ID, INCLUDE, EXCLUDE, SKIP, NOTHING };
+static const char *const option_names[NOTHING] = {
+    "launch-skip-before-match", "kernel-name",  "devices",    "kernel-id",
+    "nvtx-include",             "nvtx-exclude", "launch-skip"};
+
+struct narrowed {
+    struct kp_source source;
+    struct kp_source *whole;
+    KP_ARRAY(size_t) kept;
+};
+
+struct sieve {
+    const struct kp_filter_spec *spec;
+    struct kp_filter *filter;
+    struct kp_nvtx_filter ranges;
+    struct kp_names counted; /* each pair of process and kernel */
+    KP_ARRAY(uint64_t) invocations;
+    struct kp_names names; /* as the filter saw them, for the hint */
+    size_t dropped[NOTHING];
+};
+
+static enum kp_status read_kept(struct kp_source *source, size_t index, const struct kp_pick *pick,
+                                struct kp_launch *out, struct kp_error *err) {
+    struct narrowed *narrowed = (struct narrowed *)source;
+    return kp_source_read(narrowed->whole, narrowed->kept.items[index], pick, out, err);
+}
+
+static void close_narrowed(struct kp_source *source) {
+    struct narrowed *narrowed = (struct narrowed *)source;
+    kp_source_close(narrowed->whole);
+    kp_array_free(&narrowed->kept);
+    free(narrowed);
+}
+
+static const struct kp_source_ops narrowed_ops = {.read = read_kept, .close = close_narrowed};
+
+static enum kp_status judge(struct sieve *sieve, const struct kp_launch *launch,
+                            enum dropped_by *by, struct kp_error *err) {
+    const struct kp_kernel *kernel = launch->kernel;
+    const char *name = kp_filter_name_seen(sieve->spec->name_base, kernel->function,
+                                           kernel->demangled, kernel->mangled);
+    if (kp_names_add(&sieve->names, name) == KP_NONE)
+        return kp_fail_nomem(err);
+    enum kp_filtered filtered =
+        kp_filter_kernel(sieve->filter, kernel->function, kernel->demangled, kernel->mangled);
+    if (filtered == KP_TAKEN)
+        filtered = kp_filter_place(sieve->filter, launch->device->ordinal, launch->context,
+                                   launch->stream);
+    if (filtered == KP_TAKEN) {
+        const void *key[] = {launch->process, kernel};
+        size_t at = kp_names_add_bytes(&sieve->counted, key, sizeof(key));
+        if (at == KP_NONE ||
+            (at == sieve->invocations.count && !kp_array_push(&sieve->invocations, 0)))
+            return kp_fail_nomem(err);
+        filtered = kp_filter_invocation(sieve->filter, ++sieve->invocations.items[at]);
+    }
+    if (filtered != KP_TAKEN) {
+        *by = filtered == KP_FILTERED_KERNEL_NAME ? KERNEL_NAME
+              : filtered == KP_FILTERED_DEVICES   ? DEVICES
+                                                  : KERNEL_ID;
+        return KP_OK;
+    }
+    enum kp_nvtx_choice choice;
+    KP_TRY(kp_nvtx_filter_test_spelt(&sieve->ranges, launch->nvtx, &choice, err));
+    *by = choice == KP_NVTX_NOT_INCLUDED             ? INCLUDE
+          : choice == KP_NVTX_EXCLUDED               ? EXCLUDE
+          : sieve->dropped[SKIP] < sieve->spec->skip ? SKIP
+                                                     : NOTHING;
+    return KP_OK;
+}
+
+static enum kp_status sift(struct sieve *sieve, struct kp_source *whole, struct narrowed *narrowed,
+                           struct kp_error *err) {
+    static const struct kp_pick no_values = {0};
+    for (size_t i = 0; i < whole->launch_count; i++) {
+        enum dropped_by by = BEFORE_MATCH;
+        if (i >= sieve->spec->skip_before_match) {
+            struct kp_launch launch;
+            KP_TRY(kp_source_read(whole, i, &no_values, &launch, err));
+            KP_TRY(judge(sieve, &launch, &by, err));
+        }
+        if (by != NOTHING)
+            sieve->dropped[by]++;
+        else if (!kp_array_push(&narrowed->kept, i))
+            return kp_fail_nomem(err);
+        else if (narrowed->kept.count == sieve->spec->count)
+            break;
+    }
+    return KP_OK;
+}
+
+static void explain_no_match(const struct sieve *sieve, const struct kp_source *whole) {
+    struct kp_buf text = {0};
+    for (size_t by = 0; by < NOTHING; by++)
+        if (sieve->dropped[by])
+            kp_buf_printf(&text, "%s --%s dropped %zu", text.length ? "," : "", option_names[by],
+                          sieve->dropped[by]);
+    kp_buf_putc(&text, '.');
+    size_t name_count = kp_names_count(&sieve->names);
+    if (sieve->dropped[KERNEL_NAME] + sieve->dropped[BEFORE_MATCH] == whole->launch_count &&
+        name_count > 0) {
+        struct kp_nearest nearest = {.typed = sieve->spec->kernel_names.items[0]};
+        for (size_t i = 0; i < name_count; i++)
+            kp_nearest_offer(&nearest, kp_names_at(&sieve->names, i));
+        if (nearest.best)
+            kp_buf_printf(&text, " Did you mean --kernel-name '%.200s'?", nearest.best);
+        else
+            kp_buf_puts(&text, " A name must match whole; regex:PART matches anywhere.");
+        kp_buf_puts(&text, "\nAvailable Kernels:");
+        for (size_t i = 0; i < name_count && i < LISTED_KERNELS; i++)
+            kp_buf_printf(&text, "\n%zu. %.200s", i + 1, kp_names_at(&sieve->names, i));
+        if (name_count > LISTED_KERNELS)
+            kp_buf_printf(&text, "\nand %zu more; --page summary lists them all",
+                          name_count - LISTED_KERNELS);
+    } else {
+        kp_buf_puts(&text, " Loosen the last of these; --page summary with no filter lists the "
+                           "launches.");
+    }
+    kp_log_warning("No launch matches. Of the %zu in '%s',%s", whole->launch_count, whole->name,
+                   kp_buf_text(&text));
+    kp_buf_free(&text);
+}
+
+enum kp_status kp_source_narrow(struct kp_source **source, const struct kp_filter_settings *filters,
+                                struct kp_error *err) {
+    struct kp_source *whole = *source;
+    if (kp_filter_is_empty(filters) || whole->launch_count == 0)
+        return KP_OK;
+    struct narrowed *narrowed = calloc(1, sizeof(*narrowed));
+    if (!narrowed)
+        return kp_fail_nomem(err);
+    struct sieve sieve = {.spec = &filters->spec};
+    enum kp_status status = kp_filter_compile(sieve.spec, &sieve.filter, err);
+    if (status == KP_OK)
+        status = kp_filter_compile_ranges(filters, &sieve.ranges, err);
+    if (status == KP_OK)
+        status = sift(&sieve, whole, narrowed, err);
+    if (status == KP_OK) {
+        if (narrowed->kept.count == 0)
+            explain_no_match(&sieve, whole);
+        narrowed->whole = whole;
+        narrowed->source = *whole;
+        narrowed->source.ops = &narrowed_ops;
+        narrowed->source.launch_count = narrowed->kept.count;
+        *source = &narrowed->source;
+    } else {
+        close_narrowed(&narrowed->source);
+    }
+    kp_filter_free(sieve.filter);
+    kp_nvtx_filter_free(&sieve.ranges);
+    kp_names_free(&sieve.counted);
+    kp_names_free(&sieve.names);
+    kp_array_free(&sieve.invocations);
+    return status;
+}
