@@ -1,0 +1,46 @@
+/* run.h: the options of a live profile run, and the run itself. */
+#ifndef KP_CLI_RUN_H
+#define KP_CLI_RUN_H
+
+#include "analysis/selection.h"
+#include "cli/options.h"
+#include "record/profile.h"
+
+/* All zero is the default. */
+struct kp_run_settings {
+    const char *cupti, *keep_spool, *process_filter;
+    bool waits_for_start, kills, fails_if_empty, nvtx, skips_memory_check, null_stdin;
+    kp_strings nvtx_include, nvtx_exclude, communication, replay_anyway;
+    enum kp_replay_mode { KP_REPLAY_KERNEL, KP_REPLAY_APPLICATION } replay_mode;
+    enum kp_cache_control { KP_CACHE_ALL, KP_CACHE_NONE } cache_control;
+    enum kp_target_processes { KP_PROCESSES_ALL, KP_PROCESSES_APPLICATION } target_processes;
+    enum kp_filter_mode filter_mode;
+    double timeout_s, launch_timeout_s, drain_timeout_s;
+};
+
+/* All three fill a struct kp_run_settings, so a command uses them at the same offset. */
+extern const struct kp_option_group kp_run_options;
+extern const struct kp_option_group kp_run_tuning_options;        /* rare */
+extern const struct kp_option_group kp_run_compatibility_options; /* ignored or refused; rare */
+
+/* All of it is borrowed. */
+struct kp_run_request {
+    const struct kp_run_settings *settings;
+    const struct kp_filter_spec *filter;
+    const struct kp_selection *selection;
+    char *const *program; /* NULL-terminated */
+    char *const *words;   /* the whole command line */
+    bool stdout_to_stderr;
+    /* For --top: only these invocations of these kernels. */
+    const struct kp_target *targets;
+    size_t target_count;
+};
+
+/* Checks the options, the program and the collector. Call it before a report is made. */
+enum kp_status kp_run_check(const struct kp_run_request *request, struct kp_error *err);
+
+/* Profiles into a live report made with KP_ORIGIN_MEASURED. See kp_profile_run. */
+enum kp_status kp_run_profile(const struct kp_run_request *request, struct kp_report *report,
+                              struct kp_profile_result *result, struct kp_error *err);
+
+#endif
