@@ -41,6 +41,29 @@ struct kp_trace_table {
     int64_t total_ns;
 };
 
+/* Copies to or from the host. */
+struct kp_traffic {
+    uint64_t count;
+    int64_t bytes, total_ns;
+};
+
+struct kp_habit {
+    uint64_t count;
+    int64_t total_ns;
+    int64_t idle_ns; /* the most that the device's gaps could shrink without it */
+};
+
+/* What costs a device time, for the findings. */
+struct kp_device_patterns {
+    uint64_t linked; /* work whose issuing call is in the timeline */
+    struct kp_traffic transfers, pageable;
+    struct kp_traffic small_transfers; /* under 64 KiB */
+    struct kp_habit short_kernels;     /* under 10 us, in no graph; only gaps under 100 us count */
+    struct kp_habit syncs;             /* waits after a kernel, with no result read back */
+    struct kp_habit readbacks;         /* waits for a copy to the host, with more work to follow */
+    struct kp_habit allocations;       /* and frees, after the first kernel, with work to follow */
+};
+
 struct kp_device_stats {
     const struct kp_trace_device *device;
     int64_t start_ns, span_ns; /* from the start of its first work to the end of its last */
@@ -51,6 +74,8 @@ struct kp_device_stats {
     int64_t idle_ns;           /* the gaps, leaving out those in which tracing was paused */
     int64_t starved_ns;        /* the part of idle_ns before the next work had been issued */
     uint64_t kernels, copies;  /* memsets count as copies */
+    struct kp_device_patterns patterns;
+    const struct kp_gap *longest_gap; /* or NULL, also if it is not among the statistics' gaps */
 };
 
 struct kp_process_stats {
@@ -109,7 +134,6 @@ struct kp_trace_stats {
     const struct kp_frame *frames;
     const struct kp_failure *failures; /* the most frequent first */
     size_t device_count, process_count, gap_count, frame_count, failure_count;
-    const struct kp_trace_patterns *patterns; /* for the findings */
 };
 
 /* On KP_OK the caller owns *out. */
