@@ -35,10 +35,15 @@ struct kp_print {
     bool page_given; /* --page was typed */
     unsigned width;  /* columns of text; 0 for the default */
     bool colour;
+    bool notices_shown; /* the run's notices were just logged, so text does not repeat them */
     /* The default is scaled for people, and base units in CSV. */
     enum kp_print_units { KP_UNITS_DEFAULT, KP_UNITS_AUTO, KP_UNITS_BASE } units;
-    /* Each level adds to the one before: charts, then further tables and every finding. */
-    enum kp_print_details { KP_DETAILS_HEADER, KP_DETAILS_BODY, KP_DETAILS_ALL } details;
+    enum kp_print_details {
+        KP_DETAILS_DEFAULT, /* each section's first table, and its main charts */
+        KP_DETAILS_HEADER,  /* the first table alone */
+        KP_DETAILS_BODY,    /* every table and chart */
+        KP_DETAILS_ALL,     /* and every finding */
+    } details;
     enum kp_print_summary {
         KP_SUMMARY_NONE,
         KP_SUMMARY_PER_GPU,

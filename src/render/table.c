@@ -38,11 +38,11 @@ static void choose_widths(struct kp_writer *writer) {
     size_t total = writer->indent + GAP * (count - 1);
     for (size_t i = 0; i < count; i++)
         total += widths[i];
-    for (size_t i = 0; i < count && total > writer->width; i++) {
+    for (size_t i = 0; i < count && total > writer->table_width; i++) {
         if (writer->table.columns[i].kind != KP_COLUMN_CODE || widths[i] <= NARROWEST_CODE)
             continue;
         size_t spare = widths[i] - NARROWEST_CODE;
-        size_t cut = total - writer->width < spare ? total - writer->width : spare;
+        size_t cut = total - writer->table_width < spare ? total - writer->table_width : spare;
         widths[i] -= cut;
         total -= cut;
     }

@@ -6,6 +6,8 @@
 
 /* Prose is hard to read in longer lines, however wide the terminal. */
 enum { WIDEST_PROSE = 110 };
+/* In a file or a pipe, only very long names are cut. */
+enum { UNSEEN_TABLE_WIDTH = 180 };
 
 const char *kp_tone_class(enum kp_tone tone) {
     static const char *const classes[] = {"", "strong", "good", "advice", "warning"};
@@ -40,6 +42,7 @@ void kp_writer_begin(struct kp_writer *writer, struct kp_out *out, const struct 
     *writer = (struct kp_writer){.out = out,
                                  .format = print->format,
                                  .width = kp_print_width(print),
+                                 .table_width = print->width ? print->width : UNSEEN_TABLE_WIDTH,
                                  .colour = print->colour && print->format == KP_FORMAT_TEXT,
                                  .is_page = title && print->format == KP_FORMAT_HTML};
     if (writer->is_page) {

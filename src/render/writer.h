@@ -43,7 +43,7 @@ struct kp_cell {
 struct kp_writer {
     struct kp_out *out;
     enum kp_format format;
-    unsigned width;
+    unsigned width, table_width;
     unsigned indent; /* of text */
     bool colour, is_page, has_block, in_list;
     struct kp_buf scratch;
