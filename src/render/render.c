@@ -26,7 +26,7 @@ static kp_page_renderer *choose_page(const struct kp_print *print) {
                            kp_csv_session},
         [KP_FORMAT_JSON] = {kp_json_launches, kp_json_launches, kp_json_summary, kp_json_summary,
                             kp_json_session},
-        [KP_FORMAT_HTML] = {kp_prose_details, kp_prose_raw, kp_prose_spread, kp_prose_summary,
+        [KP_FORMAT_HTML] = {kp_html_report, kp_prose_raw, kp_prose_spread, kp_html_report,
                             kp_prose_session},
         [KP_FORMAT_WIKI_HTML] = {kp_prose_details, kp_prose_raw, kp_prose_spread, kp_prose_summary,
                                  kp_prose_session},
