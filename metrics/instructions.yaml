@@ -1,0 +1,81 @@
+# Instructions, and how the schedulers issue them.
+
+instructions:
+  first_of: [smsp__inst_executed.sum, sm__inst_executed.sum]
+  unit: inst
+  label: Instructions executed
+  better: lower
+  about: Instructions executed, counted once for each warp.
+issue_slots_percent:
+  first_of: [sm__inst_issued.avg.pct_of_peak_sustained_active]
+  unit: "%"
+  label: Issue slots used
+  about: Share of the chances to issue an instruction that were taken, while the SM had work.
+scheduler_issue_percent:
+  first_of: [smsp__issue_active.avg.pct_of_peak_sustained_active]
+  unit: "%"
+  label: Cycles with an instruction issued
+  better: higher
+  about: Share of a scheduler's active cycles in which some warp was ready, and one was issued.
+scheduler_idle_percent:
+  first_of: [smsp__issue_inst0.avg.pct_of_peak_sustained_active]
+  otherwise: 100 - scheduler_issue_percent
+  collect: false # The difference is exact, and the counter would take a pass.
+  unit: "%"
+  label: Cycles with no warp ready
+  about: Share of a scheduler's active cycles in which every one of its warps was waiting.
+scheduler_warps:
+  first_of: [smsp__warps_active.avg.per_cycle_active]
+  unit: warp
+  label: Warps per scheduler
+  about: Warps that a scheduler held, on average. Each SM has four schedulers.
+eligible_warps:
+  first_of: [smsp__warps_eligible.avg.per_cycle_active]
+  unit: warp
+  label: Ready warps per scheduler
+  about: Warps that were ready to issue in a cycle, on average. Under 1, issue slots go unused.
+issued_warps:
+  first_of: [smsp__issue_active.avg.per_cycle_active]
+  unit: ""
+  label: Warps issued per scheduler
+  about: Instructions that a scheduler issued in a cycle. The most is 1.
+warp_cycles_per_issue:
+  first_of: [smsp__average_warp_latency_per_inst_issued.ratio]
+  unit: cycle
+  label: Cycles between a warp's instructions
+  better: lower
+  about: >-
+    Cycles from one instruction of a warp to its next. A scheduler needs that many warps to issue
+    in every cycle.
+active_threads:
+  first_of: [smsp__thread_inst_executed_per_inst_executed.ratio]
+  unit: ""
+  label: Active threads per warp
+  better: higher
+  about: Threads, of 32, that were on the path of the average instruction.
+working_threads:
+  first_of: [smsp__thread_inst_executed_pred_on_per_inst_executed.ratio]
+  otherwise: 0.32 * smsp__thread_inst_executed_pred_on_per_inst_executed.pct
+  unit: ""
+  label: Working threads per warp
+  better: higher
+  about: Threads, of 32, for which the average instruction did something.
+tensor_percent:
+  formula: >-
+    coalesce(compute_unit.tensor, sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active)
+  collect: false
+  unit: "%"
+  label: Tensor pipe
+  about: Share of the time that the tensor cores worked.
+fp32_percent:
+  formula: coalesce(compute_unit.fp32, 100 * fp32_instructions * 2e9 / duration / fp32_peak)
+  collect: false
+  unit: "%"
+  label: FMA pipe
+  about: Share of the time that the FP32 pipe worked.
+fp64_percent:
+  formula: coalesce(compute_unit.fp64, 100 * fp64_instructions * 2e9 / duration / fp64_peak)
+  collect: false
+  unit: "%"
+  label: FP64 pipe
+  about: Share of the time that the FP64 pipe worked.

@@ -1,0 +1,66 @@
+# Terms for `kprof explain`. Findings, units and stall reasons are explained where they are defined.
+
+glossary:
+  memory-bound:
+    aliases: [memory]
+    about: >-
+      Some part of the memory system is at 60% of its peak or more, and ahead of arithmetic. The
+      verdict names it: DRAM, L2, L1, or the load/store pipe.
+    try: Move fewer bytes through that part, or move them with fewer instructions.
+  compute-bound:
+    aliases: [compute]
+    about: An arithmetic pipe or the issue stage is at 60% of its peak or more, and ahead of memory.
+    try: Run fewer instructions on that pipe, or move the work to a faster one.
+  balanced:
+    about: >-
+      Compute and memory throughput are under 10 points apart, with the larger between 60 and 80%.
+    try: Cut both; easing one leaves the other in the way.
+  latency-bound:
+    aliases: [latency]
+    about: No unit reaches 60% of its peak. The SMs spend their time waiting, or have no work.
+    try: Look at the size of the grid first, then at occupancy, then at the leading stall reason.
+  saturated:
+    about: A unit is at 80% of its peak or more. Only giving it less to do can gain much.
+  provisional:
+    about: >-
+      The verdict rests on only some of the counters behind a throughput. Its figures are lower
+      bounds, and a unit that was not measured could be busier.
+    try: Use --set basic for the exact figures.
+  gain:
+    about: >-
+      The most time that a finding's fix could save, as a share of the kernel's duration. It is a
+      bound and not a forecast, and the gains of several findings do not add up.
+  occupancy:
+    about: >-
+      Warps on an SM as a share of the most it can hold. Theoretical occupancy is what fits, and
+      achieved occupancy is what was there on average.
+  wave:
+    about: As many blocks as the whole GPU holds at once.
+  sector:
+    about: 32 aligned bytes, the unit in which L1, L2 and DRAM move data.
+  wavefront:
+    about: One cycle of L1's data path, which serves up to 128 bytes. An access may need several.
+  pass:
+    aliases: [replay]
+    about: >-
+      One run of the kernel. The hardware counts only so many things at once, so a set of metrics
+      may need several, with memory restored in between.
+  roofline:
+    aliases: [intensity]
+    about: >-
+      A plot of operations per second against operations per byte moved (the intensity). A level's
+      bandwidth caps kernels of low intensity, and the arithmetic pipe caps the rest.
+
+  # Why a launch was timed but not replayed.
+  graph:
+    about: A kernel inside a CUDA graph has no launch call of its own to replay.
+    try: Run the program with graphs switched off while profiling.
+  capture:
+    about: A stream was being captured into a graph, and replay would have broken the capture.
+    try: Run the program with graphs switched off while profiling.
+  communication:
+    about: The kernel waits for another GPU, and would hang if it were held back or run again.
+    try: Use kprof trace to see its time beside the other kernels'.
+  busy:
+    about: Other work on the device did not finish in time, so the kernel could not run alone.
+    try: Profile without the long-running kernel, or choose a launch before it starts.

@@ -1,0 +1,212 @@
+id: LaunchStats
+title: Launch Statistics
+order: 70
+about: The size of the grid and its blocks, and what each block needs.
+
+rows:
+  - {label: Block Size, metric: block_threads}
+  - {label: Grid Size, metric: grid_blocks}
+  - {label: Threads, metric: launch__thread_count, about: Threads in the whole grid.}
+  - {label: Registers Per Thread, metric: registers}
+  - label: Static Shared Memory Per Block
+    metric: launch__shared_mem_per_block_static
+    about: Shared memory declared in the kernel with a fixed size.
+  - label: Dynamic Shared Memory Per Block
+    metric: launch__shared_mem_per_block_dynamic
+    about: Shared memory asked for at the launch.
+  - label: Driver Shared Memory Per Block
+    metric: launch__shared_mem_per_block_driver
+    about: Shared memory that the driver reserves in each block. It counts against occupancy.
+  - label: Shared Memory Configuration Size
+    metric: launch__shared_mem_config_size
+    optional: true
+    about: The part of each SM's L1 that was set aside as shared memory.
+  - label: Cluster Size
+    metric: launch__cluster_size
+    optional: true
+    when: launch__cluster_size > 0
+    about: Blocks in each cluster.
+  - {label: Waves Per SM, metric: waves}
+  - {label: "# SMs", metric: sm_count}
+
+labels:
+  Cluster Scheduling Policy: launch__cluster_scheduling_policy
+  Enabled TPC IDs: launch__tpc_enabled
+  Function Cache Configuration: launch__func_cache_config
+  Stack Size: launch__stack_size
+  Uses Green Context: launch__uses_green_context
+  "# TPCs": launch__tpc_count
+
+metrics:
+  small_grid_gain:
+    formula: min(work_share * 100 * (1 - waves), headroom)
+    unit: "%"
+    about: The most time that filling the GPU could save.
+  tail_gain:
+    formula: min(work_share * (100 - wave_fill), headroom)
+    unit: "%"
+    about: The most time that a full last wave could save.
+  tail_blocks:
+    formula: grid_blocks - floor(waves) * wave_blocks
+    unit: block
+    range: [1, wave_blocks]
+    label: Blocks in the last wave
+    about: Blocks that are left over after the full waves.
+  block_size_gain:
+    formula: min(work_share * block_idle_lanes, 100 - offchip_floor)
+    unit: "%"
+    about: The most time that full warps could save.
+
+rules:
+  - id: small_grid
+    title: Small grid
+    about: >-
+      A GPU hides latency by running many warps on every SM. A grid of less than one wave leaves
+      SMs, or room on them, unused for the whole launch.
+    when: >-
+      waves < 1 and verdict.bound == 'latency'
+      or grid_blocks < sm_count and not is_saturated
+         and (verdict.bound == 'latency' or grid_blocks < 0.8 * sm_count)
+    say:
+      one_of:
+        - when: grid_blocks < sm_count
+          say: >-
+            The grid has {grid_blocks:#block} for {sm_count:#SM}, which leaves
+            {sm_count - grid_blocks:#SM} idle.
+        - when: has(wave_blocks)
+          say: >-
+            The grid has {grid_blocks:#block}, but the GPU has room for {wave_blocks:.0} at once,
+            so each SM has fewer warps to switch between than it could.
+        - "The grid fills {100 * waves:%} of the room on the SMs."
+    try:
+      - one_of:
+          - when: grid_blocks < sm_count and block_threads >= 128
+                  and grid_blocks * block_threads >= 32 * sm_count
+            say: Use smaller blocks or tiles, so that every SM gets one, or split the work further.
+          - when: grid_blocks * block_threads < 32 * sm_count
+            say: Spread the work over more threads, or batch many such launches into one.
+          - Give each thread less work so that there are more blocks, or use a larger batch.
+      - when: peek(compute_unit.tensor) >= 1
+        say: For a matrix multiply with a small output, split K across blocks.
+      - when: grid_blocks <= sm_count / 2
+        say: Kernels in other streams could use the idle SMs.
+    gain: small_grid_gain
+    evidence: [grid_blocks, sm_count, waves]
+    cases:
+      - name: one block
+        given: {grid_blocks: 1, block_threads: 256, sm_count: 108, waves: 0.001,
+                verdict.bound: latency, busiest_percent: 1}
+        fires: true
+        says: 107 SMs idle
+        gain: 99
+      - name: every SM has a block, but few warps
+        given: {grid_blocks: 216, sm_count: 108, wave_blocks: 864, waves: 0.25,
+                verdict.bound: latency, busiest_percent: 40}
+        fires: true
+        says: room for 864
+        gain: 60
+      - name: without counters
+        given: {grid_blocks: 8, sm_count: 108, waves: 0.01, verdict.bound: unknown}
+        fires: true
+      - name: a persistent kernel that keeps its SMs busy
+        given: {grid_blocks: 128, sm_count: 132, waves: 0.97, verdict.bound: compute,
+                busiest_percent: 75}
+        fires: false
+      - name: few blocks are enough to saturate DRAM
+        given: {grid_blocks: 64, sm_count: 108, waves: 0.3, verdict.bound: memory,
+                busiest_percent: 88}
+        fires: false
+      - {given: {grid_blocks: 864, sm_count: 108, waves: 1, verdict.bound: latency}, fires: false}
+
+  - id: tail_effect
+    title: Tail effect
+    about: >-
+      Blocks run in waves. If blocks take equally long, a last wave that is only partly full takes
+      up to as long as a full one. With under five waves, that can be a fifth of the time or more.
+    when: waves > 1 and waves < 5 and wave_fill < 99.999
+    minor: tail_gain < minor_gain or is_saturated
+    say:
+      when: has(tail_blocks)
+      say: >-
+        After {floor(waves):#full wave} of {wave_blocks:#block}, the last wave has only
+        {tail_blocks:.0}, and fills {100 * tail_blocks / wave_blocks:%} of the GPU.
+      else: >-
+        After {floor(waves):#full wave}, the last fills only {100 * (waves - floor(waves)):%} of
+        the GPU.
+    try:
+      when: has(tail_blocks)
+      say: >-
+        Launch a multiple of {wave_blocks:#block} and loop over the work, or make the blocks
+        smaller so that there are many waves.
+      else: Size the grid to a whole number of waves, or make it many waves long.
+    gain: tail_gain
+    evidence: [waves, grid_blocks, wave_blocks]
+    cases:
+      - {given: {waves: 1.25, grid_blocks: 500, wave_blocks: 400}, fires: true, says: only 100,
+         gain: 37.5}
+      - {name: the gain stops at the headroom, given: {waves: 1.25, busiest_percent: 70},
+         fires: true, gain: 30}
+      - {given: {waves: 2}, fires: false}
+      - {given: {waves: 0.5}, fires: false}
+      - {given: {waves: 40.1}, fires: false}
+
+  - id: block_size
+    title: Partly filled warps
+    about: >-
+      Threads run in warps of 32. If the block size is not a multiple of 32, the last warp of
+      every block has lanes that never work.
+    when: block_threads % 32 != 0
+    minor: block_size_gain < minor_gain
+    say: >-
+      A block of {block_threads:#thread} takes {block_warps:#warp}, so {block_idle_lanes} of the
+      lanes never work.
+    try:
+      when: block_threads < 64
+      say: Make the block size a multiple of 32. Start with 128 or 256 threads.
+      else: >-
+        Make the block size a multiple of 32, such as {32 * floor(block_threads / 32):.0} or
+        {32 * block_warps:.0}.
+    gain: block_size_gain
+    # More blocks come first: until then, fuller warps would only empty more SMs.
+    rank: min(block_size_gain, if(grid_blocks < sm_count, 0.99 * small_grid_gain, na))
+    evidence: [block_threads, block_idle_lanes]
+    cases:
+      - {given: {block_threads: 100}, fires: true, says: 96 or 128, gain: 21.9}
+      - {given: {block_threads: 1}, fires: true}
+      - {given: {block_threads: 32}, fires: false}
+      - {given: {block_threads: 1024}, fires: false}
+
+  - id: sm_imbalance
+    title: Uneven work between SMs
+    about: >-
+      The kernel ends when its slowest SM does. If blocks differ in cost, or do not divide evenly
+      among the SMs, the others stand idle until then.
+    when: >-
+      sm_imbalance >= 15 and grid_blocks >= sm_count and not is_saturated
+      and not coalesce(duration < 2 * short_kernel_ns, false)
+      and not coalesce(waves > 1 and waves < 5 and 100 - wave_fill >= sm_imbalance, false)
+    say: The average SM works for {sm_imbalance} less time than the busiest one.
+    try:
+      when: grid_blocks < 4 * sm_count and grid_blocks % sm_count != 0
+      say: >-
+        {grid_blocks:#block} do not divide evenly among {sm_count:#SM}. Launch a multiple of
+        {sm_count:.0}, or many smaller blocks.
+      else: >-
+        Even out the work of the blocks: split the large items, start them first, or let blocks
+        take items from a shared counter.
+    gain: min(work_share * sm_imbalance, headroom)
+    evidence: [sm_imbalance, sm_active_cycles, sm_active_cycles_max]
+    cases:
+      - given: {sm_active_cycles: 6e5, sm_active_cycles_max: 1e6, grid_blocks: 9000, sm_count: 108}
+        fires: true
+        gain: 40
+      - {given: {sm_imbalance: 40, grid_blocks: 130, sm_count: 108}, fires: true,
+         says: multiple of 108}
+      - {given: {sm_imbalance: 5, grid_blocks: 9000, sm_count: 108}, fires: false}
+      - {name: a small grid explains it, fires: false,
+         given: {sm_imbalance: 90, grid_blocks: 10, sm_count: 108}}
+      - {name: the tail explains it, fires: false,
+         given: {sm_imbalance: 30, grid_blocks: 950, sm_count: 108, waves: 1.1}}
+      - {name: SMs start at different times in a tiny kernel, fires: false,
+         given: {sm_imbalance: 30, grid_blocks: 900, sm_count: 108, duration: 4000}}
+    collect: false

@@ -1,0 +1,233 @@
+id: Occupancy
+title: Occupancy
+order: 80
+about: >-
+  How many warps an SM holds. More warps hide more latency, but do not help once a unit is
+  saturated.
+
+families:
+  occupancy_limit:
+    about: Blocks per SM that each resource allows. The smallest decides.
+    unit: block
+    pick: smallest
+    # On a tie the fixed limits come first, since using less of a resource would not lift them.
+    members:
+      warps:
+        label: warp slots
+        about: Blocks that fit in an SM's warp slots.
+        value: launch__occupancy_limit_warps
+      blocks:
+        label: block slots
+        about: The most blocks that an SM can hold, however small they are.
+        value: launch__occupancy_limit_blocks
+      registers:
+        label: registers
+        about: Blocks that fit in an SM's register file.
+        value: launch__occupancy_limit_registers
+      shared:
+        label: shared memory
+        about: Blocks that fit in an SM's shared memory.
+        value: launch__occupancy_limit_shared_mem
+      barriers:
+        label: barriers
+        about: Blocks that an SM has hardware barriers for.
+        value: peek(if(launch__occupancy_limit_barriers > 0, launch__occupancy_limit_barriers, na))
+
+rows:
+  - {label: Theoretical Occupancy, metric: occupancy_theoretical}
+  - {label: Achieved Occupancy, metric: occupancy_achieved}
+  - {label: Theoretical Active Warps per SM, metric: theoretical_warps}
+  - {label: Achieved Active Warps Per SM, metric: achieved_warps}
+  - label: Block Limit SM
+    metric: launch__occupancy_limit_blocks
+    about: The most blocks that an SM can hold, however small they are.
+  - label: Block Limit Registers
+    metric: launch__occupancy_limit_registers
+    about: Blocks that fit in an SM's register file.
+  - label: Block Limit Shared Mem
+    metric: launch__occupancy_limit_shared_mem
+    about: Blocks that fit in an SM's shared memory.
+  - label: Block Limit Warps
+    metric: launch__occupancy_limit_warps
+    about: Blocks that fit in an SM's warp slots.
+  - label: Block Limit Barriers
+    metric: launch__occupancy_limit_barriers
+    collect: false
+    optional: true
+    about: Blocks that an SM has hardware barriers for.
+
+labels:
+  Cluster Occupancy: launch__occupancy_cluster_pct
+  Max Active Clusters: launch__cluster_max_active
+  Max Cluster Size: launch__cluster_max_potential_size
+  Overall GPU Occupancy: launch__occupancy_cluster_gpu_pct
+
+charts:
+  - kind: curve
+    id: occupancy_by_block_size
+    title: Occupancy by block size
+    about: Theoretical occupancy if only the block size changed.
+    x: {label: Threads per block, unit: thread, from: 32, to: 1024, step: 32,
+        current: block_threads}
+    y:
+      label: Occupancy
+      unit: "%"
+      value: occupancy_percent(x, registers, block_shared_bytes)
+  - kind: curve
+    id: occupancy_by_registers
+    title: Occupancy by registers
+    about: Theoretical occupancy if only the registers changed. They are given out in eights.
+    x: {label: Registers per thread, unit: register, from: 1, to: 255, step: 8, current: registers}
+    y:
+      label: Occupancy
+      unit: "%"
+      value: occupancy_percent(block_threads, x, block_shared_bytes)
+  - kind: curve
+    id: occupancy_by_shared_memory
+    title: Occupancy by shared memory
+    about: Theoretical occupancy if only the shared memory of a block changed.
+    x:
+      label: Shared memory per block
+      unit: byte
+      from: 0
+      to: device__attribute_max_shared_memory_per_block_optin
+      step: 2048
+      current: block_shared_bytes
+    y:
+      label: Occupancy
+      unit: "%"
+      value: occupancy_percent(block_threads, registers, x)
+
+metrics:
+  limited_by_registers:
+    formula: occupancy_limit.registers == occupancy_limit and can_gain_block
+    about: Whether fewer registers are needed for one more block.
+  limited_by_shared:
+    formula: occupancy_limit.shared == occupancy_limit and can_gain_block
+    about: Whether less shared memory is needed for one more block.
+  can_gain_block:
+    formula: not (occupancy_limit.id in ('warps', 'blocks'))
+    about: Whether an SM has the slots for one more block.
+  warps_would_help:
+    formula: >-
+      not is_saturated and not coalesce(eligible_warps >= 2 or compute_unit.tensor >= 40, false)
+    collect: false
+    about: >-
+      Whether more warps could speed the kernel up. They cannot if a unit is saturated or warps
+      already queue to issue. Tensor kernels trade warps for large tiles on purpose.
+
+rules:
+  - id: low_occupancy
+    title: Low occupancy
+    about: >-
+      While one warp waits, the scheduler runs another. Registers, shared memory and the block size
+      decide how many warps there are to choose from.
+    when: >-
+      (occupancy_theoretical <= 50 or occupancy_theoretical < 75 and verdict.bound == 'latency')
+      and warps_would_help and not coalesce(waves <= 1, false)
+    say:
+      - "Theoretical occupancy is {occupancy_theoretical}."
+      - one_of:
+          - when: limited_by_registers and limited_by_shared
+            say: "Registers and shared memory each allow only {occupancy_limit:#block} per SM."
+          - when: limited_by_registers and has(registers)
+            say: "At {registers:#register} a thread, an SM holds only {occupancy_limit:#block}."
+          - when: limited_by_shared and has(block_shared_bytes)
+            say: >-
+              At {block_shared_bytes} of shared memory a block, an SM holds only
+              {occupancy_limit:#block}.
+          - when: occupancy_limit.id == 'blocks'
+            say: >-
+              An SM holds at most {occupancy_limit:#block}, and blocks of {block_threads:#thread}
+              are too small to fill it.
+          - when: occupancy_limit.id == 'warps'
+            say: >-
+              Blocks of {block_threads:#thread} do not divide an SM's warp slots evenly: only
+              {occupancy_limit:.0} will fit.
+          - when: has(occupancy_limit)
+            say: "An SM has {occupancy_limit.label} for only {occupancy_limit:#block}."
+    try:
+      - when: limited_by_registers
+        say:
+          when: registers_to_gain_block >= 24
+          say: >-
+            With {registers_to_gain_block:#register} a thread, one more block fits: try
+            __launch_bounds__({block_threads:.0}, {occupancy_limit + 1:.0}), and check for spills.
+          else: Use fewer registers, with __launch_bounds__ or smaller tiles, and check for spills.
+      - when: limited_by_shared
+        say:
+          one_of:
+            - when: shared_to_gain_block >= block_shared_bytes
+              say: Raise the kernel's preferred shared-memory carveout.
+            - when: shared_to_gain_block > 0
+              say: "With {shared_to_gain_block:.0} bytes of shared memory a block, one more fits."
+            - Use less shared memory in each block.
+      - one_of:
+          - when: best_block_occupancy >= occupancy_theoretical + 10
+            say: "Blocks of {best_block_threads:#thread} would reach {best_block_occupancy}."
+          - when: not coalesce(limited_by_registers or limited_by_shared, false)
+            say: Try blocks of 128 or 256 threads.
+    gain: min(work_share * (100 - occupancy_theoretical), headroom)
+    # The bound assumes full occupancy, which one step seldom reaches.
+    rank: min(work_share * (100 - occupancy_theoretical), headroom) * 0.75
+    evidence: [occupancy_theoretical, occupancy_achieved, registers, block_shared_bytes]
+    cases:
+      - name: registers
+        given: {occupancy_theoretical: 25, occupancy_limit.registers: 2, occupancy_limit.warps: 8,
+                occupancy_limit.shared: 32, registers: 128, registers_to_gain_block: 80,
+                block_threads: 256, waves: 9, busiest_percent: 40, verdict.bound: latency}
+        fires: true
+        says: __launch_bounds__(256, 3)
+        gain: 60
+      - name: shared memory
+        given: {occupancy_theoretical: 25, occupancy_limit.registers: 8, occupancy_limit.warps: 8,
+                occupancy_limit.shared: 2, block_shared_bytes: 65536, shared_to_gain_block: 54912}
+        fires: true
+        says: 54912 bytes
+      - name: small blocks
+        given: {occupancy_theoretical: 50, occupancy_limit.blocks: 32, occupancy_limit.warps: 64,
+                block_threads: 32}
+        fires: true
+        says: too small
+      - {name: saturated DRAM, fires: false,
+         given: {occupancy_theoretical: 25, busiest_percent: 90}}
+      - {name: a tuned tensor kernel, fires: false,
+         given: {occupancy_theoretical: 12.5, compute_unit.tensor: 70}}
+      - {name: every block is already resident, fires: false,
+         given: {occupancy_theoretical: 25, waves: 0.5}}
+      - {given: {occupancy_theoretical: 100, verdict.bound: latency}, fires: false}
+
+  - id: occupancy_gap
+    title: Occupancy below its limit
+    about: >-
+      A block keeps its room on the SM until its last warp ends, and a new one takes time to start.
+      Uneven or very short warps therefore leave slots empty.
+    when: >-
+      occupancy_achieved < 0.75 * occupancy_expected and warps_would_help
+      and not coalesce(waves < 1 or duration < short_kernel_ns, false)
+    say: >-
+      Achieved occupancy is {occupancy_achieved}, though there is room for
+      {occupancy_theoretical}.
+    try:
+      one_of:
+        - when: duration / waves < 2000
+          say: >-
+            A block lasts about {duration / waves:ns}, so SMs wait for new ones. Give each thread
+            several items, in a grid-stride loop.
+        - when: has(waves)
+          say: >-
+            Some warps end long before their block does. Even out their work, or use smaller
+            blocks.
+        - Check that the grid fills the GPU, and that the warps of a block have equal work.
+    gain: min(work_share * 100 * (1 - occupancy_achieved / occupancy_expected), headroom)
+    evidence: [occupancy_achieved, occupancy_theoretical, waves]
+    cases:
+      - {given: {occupancy_achieved: 40, occupancy_theoretical: 100, waves: 400, duration: 2e5},
+         fires: true, says: grid-stride, gain: 59.55}
+      - {given: {occupancy_achieved: 40, occupancy_theoretical: 100, waves: 10, duration: 2e6},
+         fires: true, says: Even out}
+      - {given: {occupancy_achieved: 88, occupancy_theoretical: 100, waves: 10}, fires: false}
+      - {name: the tail explains it, fires: false,
+         given: {occupancy_achieved: 55, occupancy_theoretical: 100, waves: 1.1}}
+      - {name: saturated DRAM, fires: false,
+         given: {occupancy_achieved: 40, occupancy_theoretical: 100, busiest_percent: 90}}
