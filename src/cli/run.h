@@ -3,14 +3,15 @@
 #define KP_CLI_RUN_H
 
 #include "analysis/selection.h"
+#include "cli/filter_options.h"
 #include "cli/options.h"
 #include "record/profile.h"
 
 /* All zero is the default. */
 struct kp_run_settings {
     const char *cupti, *keep_spool, *process_filter;
-    bool waits_for_start, kills, fails_if_empty, nvtx, skips_memory_check, null_stdin;
-    kp_strings nvtx_include, nvtx_exclude, communication, replay_anyway;
+    bool waits_for_start, kills, fails_if_empty, skips_memory_check, null_stdin;
+    kp_strings communication, replay_anyway;
     enum kp_replay_mode { KP_REPLAY_KERNEL, KP_REPLAY_APPLICATION } replay_mode;
     enum kp_cache_control { KP_CACHE_ALL, KP_CACHE_NONE } cache_control;
     enum kp_target_processes { KP_PROCESSES_ALL, KP_PROCESSES_APPLICATION } target_processes;
@@ -26,7 +27,7 @@ extern const struct kp_option_group kp_run_compatibility_options; /* ignored or 
 /* All of it is borrowed. */
 struct kp_run_request {
     const struct kp_run_settings *settings;
-    const struct kp_filter_spec *filter;
+    const struct kp_filter_settings *filter;
     const struct kp_selection *selection;
     char *const *program; /* NULL-terminated */
     char *const *words;   /* the whole command line */

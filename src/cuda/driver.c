@@ -57,3 +57,15 @@ enum kp_status kp_driver_fail(const struct kp_driver *driver, const char *call, 
     return kp_fail(err, KP_ERR_CUDA, "%s returned %d (%s). %s", call, (int)result, name,
                    next_step(result));
 }
+
+enum kp_status kp_driver_start(struct kp_driver *driver, int *device_count, struct kp_error *err) {
+    *device_count = 0;
+    KP_TRY(kp_driver_load(driver, err));
+    CUresult result = driver->cuInit(0);
+    if (result != CUDA_SUCCESS)
+        return kp_driver_fail(driver, "cuInit", result, err);
+    result = driver->cuDeviceGetCount(device_count);
+    if (result == CUDA_SUCCESS && *device_count == 0)
+        result = CUDA_ERROR_NO_DEVICE;
+    return result == CUDA_SUCCESS ? KP_OK : kp_driver_fail(driver, "cuDeviceGetCount", result, err);
+}

@@ -74,6 +74,10 @@ struct kp_driver {
  * stays loaded for good, and there is nothing to release. */
 enum kp_status kp_driver_load(struct kp_driver *driver, struct kp_error *err);
 
+/* Loads the driver, calls cuInit, and fails unless there is a GPU. Never for the collector, nor for
+ * a process that will start the program. */
+enum kp_status kp_driver_start(struct kp_driver *driver, int *device_count, struct kp_error *err);
+
 /* Fills err with the call, the code, its name and a next step. Returns KP_ERR_CUDA. */
 enum kp_status kp_driver_fail(const struct kp_driver *driver, const char *call, CUresult result,
                               struct kp_error *err);

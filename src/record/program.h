@@ -32,16 +32,20 @@ struct kp_child {
     int wait_status;
 };
 
-/* `variables` are added to the program's own. On KP_OK, kp_child_release must follow. */
+/* `variables` are added to the program's own. Interrupts must be held. */
 enum kp_status kp_child_start(const struct kp_program *program, const char *const *variables,
                               struct kp_child *child, struct kp_error *err);
 /* Collects what has ended, without waiting. */
 void kp_child_poll(struct kp_child *child);
-/* The first signal that asked kprof to end since the start, or 0. */
-int kp_child_interruption(void);
-/* True once a second one has come, a while after the first: the user is done waiting. */
-bool kp_child_interrupted_again(void);
-/* Gives kprof its own signal handling back. */
-void kp_child_release(struct kp_child *child);
+
+/* Between these two, which nest, a signal that would end kprof is noted and passed to the child. */
+void kp_interrupts_hold(void);
+void kp_interrupts_release(void);
+/* The first such signal since the outermost hold, or 0. */
+int kp_interruption(void);
+/* True once another has come, a while after the first: the user is done waiting. */
+bool kp_interrupted_again(void);
+/* For a forked helper: gives it the signal handling that kprof started with. */
+void kp_interrupts_forget(void);
 
 #endif

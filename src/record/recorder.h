@@ -29,7 +29,10 @@ struct kp_followed {
     bool has_end;                   /* it ran its exit handlers */
     struct kp_spool_reader *reader; /* for its counters; NULL after `finished` */
     void *state;                    /* the handlers' own */
-    const char *path;
+    /* Private. */
+    bool is_announced;
+    uint64_t malformed;
+    double end_seen_s;
 };
 
 /* Each may be NULL. A failure ends the following, and is returned once the program has ended. */
@@ -64,6 +67,8 @@ struct kp_recorder {
     struct kp_names said;
     struct kp_arena arena;
     int stop_signal;
+    bool is_live;
+    size_t failures_said;
 };
 
 /* Runs the program to its end. It may be called again, for another run into the same report. */
@@ -79,10 +84,10 @@ enum kp_status kp_recorder_read(struct kp_recorder *recorder, const char *folder
  * linger. That is no failure unless the caller sets has_error or is_cut_short. */
 void kp_recorder_stop(struct kp_recorder *recorder, int signal_number);
 
-enum kp_severity { KP_SEVERITY_INFO, KP_SEVERITY_WARNING, KP_SEVERITY_ERROR };
+enum kp_say { KP_SAY_INFO, KP_SAY_WARNING, KP_SAY_ERROR };
 
 /* Logs a text and stores it as a notice, once however often it comes. An error sets has_error. */
-enum kp_status kp_recorder_say(struct kp_recorder *recorder, enum kp_severity severity,
+enum kp_status kp_recorder_say(struct kp_recorder *recorder, enum kp_say level,
                                struct kp_error *err, const char *format, ...) KP_PRINTF(4, 5);
 
 /* For a live run that left no spool: logs why, which is an error if there is no driver or GPU. */

@@ -1,0 +1,336 @@
+#include "cli/catalogue.h"
+
+#include "base/log.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "cuda/device.h"
+#include "cuda/expand.h"
+#include "cuda/groups.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/writer.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#define FIELD(name) offsetof(struct kp_catalogue_settings, name)
+
+static enum kp_status set_query_mode(const struct kp_option *option, const char *value, void *field,
+                                     struct kp_error *err) {
+    KP_TRY(kp_set_choice(option, value, field, err));
+    *(enum kp_query_mode *)field += KP_QUERY_BASE;
+    return KP_OK;
+}
+
+static const struct kp_option options[] = {
+    {.name = "dry-run",
+     .set = kp_set_flag,
+     .offset = FIELD(dry_run),
+     .help = "Show the metrics that would be collected, and in how many passes.",
+     .man = "It runs nothing, and with --chip it needs no GPU."},
+    {.name = "chip",
+     .aliases = "chips",
+     .arg = "CHIP",
+     .set = kp_set_text,
+     .offset = FIELD(chip),
+     .help = "Answer for this chip, such as GH100, and not for the first GPU."},
+    {.name = "list-chips",
+     .set = kp_set_flag,
+     .offset = FIELD(list_chips),
+     .help = "List the chips that the installed CUPTI knows."},
+    {.name = "query-metrics",
+     .set = kp_set_flag,
+     .offset = FIELD(query_metrics),
+     .help = "List the chip's metrics; --metrics narrows the list."},
+    {.name = "query-metrics-mode",
+     .arg = "MODE",
+     .choices = "base|suffix|all",
+     .set = set_query_mode,
+     .offset = FIELD(query_mode),
+     .help = "List base names, or every full name with its suffix.",
+     .man = "suffix expands the metrics named by --metrics; all needs none."},
+};
+
+const struct kp_option_group kp_catalogue_options = {"Asking CUPTI", options, KP_ARRAY_LEN(options),
+                                                     false};
+
+/* A list of rows of text, in any format. */
+struct listing {
+    const struct kp_print *print;
+    const char *const *keys; /* for JSON; with one column, rows are bare strings there */
+    const struct kp_column *columns;
+    size_t count;
+    struct kp_out out;
+    struct kp_json json;
+    struct kp_csv csv;
+    struct kp_writer writer;
+};
+
+static bool is_format(const struct listing *listing, enum kp_format format) {
+    return listing->print->format == format;
+}
+
+/* For JSON it leaves the top object open, for the caller's own keys. */
+static void begin_document(struct listing *listing, const char *title, const char *chip) {
+    listing->json.out = listing->csv.out = &listing->out;
+    if (is_format(listing, KP_FORMAT_JSON)) {
+        kp_json_object(&listing->json, NULL);
+        kp_json_integer(&listing->json, "schema", 1);
+        if (chip)
+            kp_json_string(&listing->json, "chip", chip);
+    } else if (!is_format(listing, KP_FORMAT_CSV)) {
+        kp_writer_begin(&listing->writer, &listing->out, listing->print, title);
+    }
+}
+
+static void begin_rows(struct listing *listing, const char *key) {
+    if (is_format(listing, KP_FORMAT_JSON)) {
+        kp_json_array(&listing->json, key);
+    } else if (is_format(listing, KP_FORMAT_CSV)) {
+        for (size_t i = 0; i < listing->count; i++)
+            kp_csv_text(&listing->csv, listing->columns[i].title);
+        kp_csv_end_row(&listing->csv);
+    } else {
+        kp_table_begin(&listing->writer, listing->columns, listing->count);
+    }
+}
+
+static void add_row(struct listing *listing, const char *const *cells) {
+    if (is_format(listing, KP_FORMAT_CSV)) {
+        kp_csv_texts(&listing->csv, cells, listing->count);
+        kp_csv_end_row(&listing->csv);
+    } else if (!is_format(listing, KP_FORMAT_JSON)) {
+        for (size_t i = 0; i < listing->count; i++)
+            kp_table_text(&listing->writer, cells[i]);
+    } else if (listing->count == 1) {
+        kp_json_string(&listing->json, NULL, cells[0]);
+    } else {
+        kp_json_object_line(&listing->json, NULL);
+        for (size_t i = 0; i < listing->count; i++)
+            kp_json_string(&listing->json, listing->keys[i], cells[i]);
+        kp_json_end(&listing->json);
+    }
+}
+
+static enum kp_status end_document(struct listing *listing, struct kp_error *err) {
+    if (is_format(listing, KP_FORMAT_JSON)) {
+        kp_json_end(&listing->json);
+        kp_json_end(&listing->json);
+    } else if (!is_format(listing, KP_FORMAT_CSV)) {
+        kp_table_end(&listing->writer);
+        kp_writer_end(&listing->writer);
+    }
+    return kp_out_finish(&listing->out, KP_OK, err);
+}
+
+static enum kp_status list_names(struct listing *listing, const char *key, const char *title,
+                                 const kp_strings *names, struct kp_error *err) {
+    const struct kp_column column = {title, KP_COLUMN_TEXT};
+    listing->columns = &column;
+    listing->count = 1;
+    begin_rows(listing, key);
+    for (size_t i = 0; i < names->count; i++)
+        add_row(listing, &names->items[i]);
+    enum kp_status status = end_document(listing, err);
+    listing->columns = NULL;
+    return status;
+}
+
+static enum kp_status list_chips(struct listing *listing, const struct kp_cupti *cupti,
+                                 struct kp_error *err) {
+    kp_strings chips = {0};
+    enum kp_status status = kp_chip_list(cupti, &chips, err);
+    if (status == KP_OK) {
+        begin_document(listing, "Chips", NULL);
+        status = list_names(listing, "chips", "Chip", &chips, err);
+    }
+    kp_array_free(&chips);
+    return status;
+}
+
+static void warn_of_absent(const struct kp_passes *passes) {
+    for (size_t i = 0; i < passes->absent.count; i++)
+        if (passes->absent.items[i].note)
+            kp_log_warning("%s", passes->absent.items[i].note);
+}
+
+static enum kp_status print_plan(struct listing *listing, const struct kp_chip *chip,
+                                 const kp_strings *metrics, unsigned passes, const char *remark,
+                                 struct kp_error *err) {
+    begin_document(listing, "Dry run", kp_chip_name(chip));
+    if (is_format(listing, KP_FORMAT_JSON))
+        kp_json_integer(&listing->json, "passes", passes);
+    else if (!is_format(listing, KP_FORMAT_CSV))
+        kp_write_paragraph(&listing->writer, "%s: %zu metric%s in %u pass%s%s.", kp_chip_name(chip),
+                           metrics->count, kp_plural(metrics->count), passes,
+                           passes == 1 ? "" : "es", remark);
+    return list_names(listing, "metrics", "Metric Name", metrics, err);
+}
+
+static enum kp_status dry_run(struct listing *listing, struct kp_chip *chip,
+                              const struct kp_wants *wants, struct kp_error *err) {
+    struct kp_passes passes;
+    enum kp_status status = kp_passes_resolve(chip, wants, &passes, err);
+    if (status == KP_OK) {
+        warn_of_absent(&passes);
+        status = print_plan(listing, chip, &passes.metrics, passes.config.passes, "", err);
+    }
+    kp_passes_free(&passes);
+    return status;
+}
+
+static enum kp_status dry_run_application(struct listing *listing, struct kp_chip *chip,
+                                          const struct kp_wants *wants, struct kp_error *err) {
+    struct kp_arena arena = {0};
+    struct kp_wants first_wants;
+    struct kp_passes first = {0};
+    struct kp_groups rest = {0};
+    if (!kp_groups_first_wants(wants, &arena, &first_wants))
+        return kp_fail_nomem(err);
+    enum kp_status status = kp_passes_resolve(chip, &first_wants, &first, err);
+    if (status == KP_OK)
+        status = kp_groups_split(chip, wants, first.metrics.items, first.metrics.count, &rest, err);
+    for (size_t g = 0; g < rest.groups.count; g++)
+        for (size_t i = 0; status == KP_OK && i < rest.groups.items[g].count; i++)
+            if (!kp_array_push(&first.metrics, rest.groups.items[g].items[i]))
+                status = kp_fail_nomem(err);
+    if (status == KP_OK) {
+        warn_of_absent(&rest.whole);
+        for (size_t i = 0; i < rest.unserved.count; i++)
+            kp_log_warning("%s takes several passes by itself, so only kernel replay collects it.",
+                           rest.unserved.items[i]);
+        status = print_plan(listing, chip, &first.metrics, (unsigned)rest.groups.count + 1,
+                            ", each a run of the program", err);
+    }
+    kp_groups_free(&rest);
+    kp_passes_free(&first);
+    kp_arena_free(&arena);
+    return status;
+}
+
+static enum kp_status find_typed_bases(struct kp_chip *chip, const char *spelt,
+                                       struct kp_names *bases, struct kp_error *err) {
+    struct kp_arena arena = {0};
+    kp_strings names = {0};
+    enum kp_status status = kp_metric_expand(chip, spelt, &arena, &names, err);
+    for (size_t i = 0; status == KP_OK && i < names.count; i++)
+        if (kp_names_add(bases, kp_chip_find_base(chip, names.items[i])->name) == KP_NONE)
+            status = kp_fail_nomem(err);
+    kp_array_free(&names);
+    kp_arena_free(&arena);
+    return status;
+}
+
+/* The base names that --metrics selects. It is an error if it selects none. */
+static enum kp_status find_typed(struct kp_chip *chip, const struct kp_wants *wants,
+                                 struct kp_names *bases, struct kp_error *err) {
+    const char *first = NULL;
+    for (size_t i = 0; i < wants->count; i++) {
+        const struct kp_want *want = &wants->items[i];
+        for (size_t a = 0; want->typed && a < want->alternative_count; a++) {
+            first = first ? first : want->alternatives[a];
+            KP_TRY(find_typed_bases(chip, want->alternatives[a], bases, err));
+        }
+    }
+    if (!first || kp_names_count(bases) > 0)
+        return KP_OK;
+    struct kp_arena arena = {0};
+    bool is_on_other_chip;
+    const char *note;
+    enum kp_status status =
+        kp_metric_explain_absence(chip, first, &arena, &is_on_other_chip, &note, err);
+    if (status == KP_OK)
+        status = kp_fail(err, KP_ERR_USAGE, "%s", note);
+    kp_arena_free(&arena);
+    return status;
+}
+
+static void add_metric_rows(struct listing *listing, const struct kp_chip *chip,
+                            const struct kp_base_metric *base, bool with_suffixes) {
+    static const char *const kinds[] = {"Counter", "Ratio", "Throughput"};
+    static const char *const plainest[] = {".sum", ".ratio", ".avg.pct_of_peak_sustained_elapsed"};
+    const kp_strings *suffixes = kp_chip_suffixes(chip, base->kind);
+    const char *description = kp_chip_describe(chip, base->name);
+    for (size_t i = 0; i < (with_suffixes ? suffixes->count : 1); i++) {
+        char full[512];
+        snprintf(full, sizeof(full), "%s%s", base->name,
+                 with_suffixes ? suffixes->items[i] : plainest[base->kind]);
+        struct kp_unit unit = kp_chip_unit(chip, full);
+        add_row(listing, (const char *const[]){with_suffixes ? full : base->name, kinds[base->kind],
+                                               unit.name, description});
+    }
+}
+
+static enum kp_status query_metrics(struct listing *listing, struct kp_chip *chip,
+                                    const struct kp_wants *wants, enum kp_query_mode mode,
+                                    struct kp_error *err) {
+    static const char *const keys[] = {"name", "type", "unit", "description"};
+    static const struct kp_column columns[] = {{"Metric Name", KP_COLUMN_TEXT},
+                                               {"Metric Type", KP_COLUMN_TEXT},
+                                               {"Metric Unit", KP_COLUMN_TEXT},
+                                               {"Metric Description", KP_COLUMN_TEXT}};
+    struct kp_names typed = {0};
+    enum kp_status status = find_typed(chip, wants, &typed, err);
+    if (status == KP_OK && mode == KP_QUERY_SUFFIX && kp_names_count(&typed) == 0)
+        status = kp_fail(err, KP_ERR_USAGE,
+                         "--query-metrics-mode suffix expands the metrics that --metrics names; "
+                         "name some, or use the mode 'all'");
+    if (status == KP_OK) {
+        listing->keys = keys;
+        listing->columns = columns;
+        listing->count = KP_ARRAY_LEN(columns);
+        begin_document(listing, "Metrics", kp_chip_name(chip));
+        begin_rows(listing, "metrics");
+        size_t count;
+        const struct kp_base_metric *bases = kp_chip_bases(chip, &count);
+        for (size_t i = 0; i < count && !kp_out_failed(&listing->out); i++)
+            if (kp_names_count(&typed) ? kp_names_find(&typed, bases[i].name) != KP_NONE
+                                       : !strchr(bases[i].name, '.'))
+                add_metric_rows(listing, chip, &bases[i], mode > KP_QUERY_BASE);
+        status = end_document(listing, err);
+    }
+    kp_names_free(&typed);
+    return status;
+}
+
+static enum kp_status find_first_chip(const struct kp_cupti *cupti, const char **name,
+                                      struct kp_error *err) {
+    struct kp_driver driver;
+    int count;
+    if (kp_driver_start(&driver, &count, err) == KP_OK &&
+        kp_counters_initialize(cupti, err) == CUPTI_SUCCESS &&
+        kp_counters_chip_name(cupti, 0, name, err) == CUPTI_SUCCESS)
+        return KP_OK;
+    kp_error_prefix(err, "name a chip, as in --chip GH100 (--list-chips lists them), since this "
+                         "machine's is not known");
+    return KP_ERR_CUDA;
+}
+
+enum kp_status kp_catalogue_print(const struct kp_catalogue_settings *settings,
+                                  const struct kp_run_settings *run,
+                                  const struct kp_selection *selection,
+                                  const struct kp_print *print, FILE *file, struct kp_error *err) {
+    if (print->format == KP_FORMAT_CHROME || print->format == KP_FORMAT_SQLITE)
+        return kp_fail(err, KP_ERR_USAGE, "the format %s is for timelines; use text, csv or json",
+                       kp_format_name(print->format));
+    struct kp_cupti cupti;
+    KP_TRY(kp_cupti_load_offline(&cupti, run->cupti, err));
+    struct listing listing = {.print = print, .out = {.file = file}};
+    if (settings->list_chips)
+        return list_chips(&listing, &cupti, err);
+    const char *name = settings->chip;
+    if (!name)
+        KP_TRY(find_first_chip(&cupti, &name, err));
+    struct kp_chip *chip;
+    KP_TRY(kp_chip_open(&cupti, name, NULL, &chip, err));
+    const struct kp_wants *wants = kp_selection_wants(selection);
+    enum kp_status status;
+    if (!settings->dry_run)
+        status = query_metrics(&listing, chip, wants, settings->query_mode, err);
+    else if (run->replay_mode == KP_REPLAY_APPLICATION)
+        status = dry_run_application(&listing, chip, wants, err);
+    else
+        status = dry_run(&listing, chip, wants, err);
+    kp_chip_close(chip);
+    return status;
+}
