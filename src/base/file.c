@@ -35,15 +35,17 @@ void kp_file_error(struct kp_error *err, int code, const char *verb, const char 
                  remedy_for(code));
 }
 
-static enum kp_status open_stream(struct kp_output *output, struct kp_error *err) {
+/* Devices, pipes and /dev/stdout cannot be replaced. */
+static bool is_written_in_place(const char *path) {
     struct stat existing;
-    bool exists = stat(output->name, &existing) == 0;
-    /* Devices, pipes and /dev/stdout are written in place. */
-    bool in_place =
-        exists && (!S_ISREG(existing.st_mode) || kp_text_starts(output->name, "/dev/") ||
-                   kp_text_starts(output->name, "/proc/"));
-    if (in_place && S_ISREG(existing.st_mode) && kp_text_starts(output->name, "/dev/shm/"))
-        in_place = false;
+    bool is_descriptor = kp_text_starts(path, "/dev/std") || kp_text_starts(path, "/dev/fd/") ||
+                         kp_text_starts(path, "/proc/");
+    return stat(path, &existing) == 0 && (!S_ISREG(existing.st_mode) || is_descriptor);
+}
+
+static enum kp_status open_stream(struct kp_output *output, struct kp_error *err) {
+    bool in_place = is_written_in_place(output->name);
+    bool exists = access(output->name, F_OK) == 0;
     if (!in_place) {
         output->target = exists ? realpath(output->name, NULL) : strdup(output->name);
         if (!output->target)
@@ -64,6 +66,18 @@ enum kp_status kp_output_open(const char *path, struct kp_output *output, struct
     if (status != KP_OK)
         kp_output_close(output, status, err);
     return status;
+}
+
+enum kp_status kp_output_check(const char *path, struct kp_error *err) {
+    struct stat existing;
+    if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))
+        return kp_fail_file(err, EISDIR, "write", path);
+    if (is_written_in_place(path))
+        return access(path, W_OK) == 0 ? KP_OK : kp_fail_file(err, errno, "write", path);
+    char *trial = NULL;
+    KP_TRY(kp_temp_beside(path, &trial, err));
+    kp_temp_remove(trial);
+    return KP_OK;
 }
 
 enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,

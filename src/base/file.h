@@ -34,6 +34,9 @@ struct kp_output {
 /* path, which is borrowed, may be NULL or "-" for standard output. */
 enum kp_status kp_output_open(const char *path, struct kp_output *output, struct kp_error *err);
 
+/* Fails now if kp_output_open would, and leaves no trace. */
+enum kp_status kp_output_check(const char *path, struct kp_error *err);
+
 /* Publishes the document if `status` is KP_OK and every write succeeded, and otherwise drops it.
  * Returns the first failure. Accepts an output that is all zero. */
 enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,

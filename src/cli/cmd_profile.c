@@ -1,0 +1,256 @@
+/* The default command: its options, and which of its jobs they ask for. */
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path_pattern.h"
+#include "cli/import_options.h"
+#include "cli/listing.h"
+#include "cli/print_options.h"
+#include "cli/profile.h"
+
+#define AT(name) offsetof(struct kp_profile_settings, name)
+
+static const struct kp_option measure_options[] = {
+    {.name = "set",
+     .arg = "SET",
+     .complete = KP_COMPLETE_SET,
+     .set = kp_set_list,
+     .offset = AT(request.sets),
+     .help = "Collect or show this set: quick, basic (the default), detailed, full or roofline."},
+    {.name = "section",
+     .arg = "ID",
+     .complete = KP_COMPLETE_SECTION,
+     .set = kp_set_list,
+     .offset = AT(request.sections),
+     .help = "Collect or show this section; may be repeated, and takes regex:RE.",
+     .man = "Alone it replaces the default set; with --set it adds."},
+    {.name = "metrics",
+     .aliases = "metric",
+     .letter = 'm',
+     .arg = "LIST",
+     .set = kp_set_list,
+     .offset = AT(request.metrics),
+     .help = "Collect or show these metrics, separated by commas.",
+     .man = "Each is a full name, a name without its suffix, a legacy nvprof name, regex:RE, "
+            "group:NAME, breakdown:NAME or all. Alone it replaces the default set; with --set it "
+            "adds."},
+    {.name = "section-folder",
+     .arg = "FOLDER",
+     .complete = KP_COMPLETE_FOLDER,
+     .set = kp_set_list,
+     .offset = AT(section_folders),
+     .help = "Also load the metrics, sections and rules in this folder's YAML files."},
+    {.name = "top",
+     .arg = "N",
+     .set = kp_set_number,
+     .offset = AT(top),
+     .help = "Run the program twice: trace it, then profile the N kernels that took longest."},
+};
+
+static const struct kp_option file_options[] = {
+    {.name = "import",
+     .letter = 'i',
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(input),
+     .help = "Read a report, an ncu CSV export, an nsys SQLite export or a kept spool.",
+     .man = "The kind is told from the content. A dash is standard input."},
+    {.name = "export",
+     .aliases = "output",
+     .letter = 'o',
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(report),
+     .help = "Save a report, as FILE.kprof; a page is then printed only if one is asked for.",
+     .man = "A report suffix that is typed, such as .ncu-rep, is kept."},
+    {.name = "force-overwrite",
+     .aliases = "force",
+     .letter = 'f',
+     .set = kp_set_flag,
+     .offset = AT(overwrite),
+     .help = "Let -o replace an existing report."},
+    {.name = "output-file",
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(output_file),
+     .help = "Write the page to FILE instead of standard output."},
+    {.name = "html",
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(html_file),
+     .help = "Write the HTML page to FILE, as well as the normal output."},
+    {.name = "log-file",
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(log_file),
+     .help = "Send status lines, and a text or CSV page, to FILE, stdout or stderr."},
+    {.name = "quiet",
+     .set = kp_set_flag,
+     .offset = AT(quiet),
+     .help = "Print no status lines other than warnings and errors."},
+};
+
+static const struct kp_option list_options[] = {
+    {.name = "list-sets", .set = kp_set_flag, .offset = AT(list_sets), .help = "List the sets."},
+    {.name = "list-sections",
+     .set = kp_set_flag,
+     .offset = AT(list_sections),
+     .help = "List the sections."},
+    {.name = "list-rules", .set = kp_set_flag, .offset = AT(list_rules), .help = "List the rules."},
+    {.name = "list-metrics",
+     .set = kp_set_flag,
+     .offset = AT(list_metrics),
+     .help = "List the named metrics."},
+};
+
+static const struct kp_option inherited_options[] = {
+    {.name = "config-file",
+     .arg = "SWITCH",
+     .set = kp_set_nothing,
+     .help = "Has no effect: kprof reads options only from a file named as @FILE."},
+    {.name = "config-file-path",
+     .arg = "FILE",
+     .set = kp_set_refused,
+     .help = "Put the options in a plain file, and name it as @FILE."},
+    {.name = "apply-rules",
+     .arg = "SWITCH",
+     .set = kp_set_nothing,
+     .help = "Has no effect: rules run when a report is read, and --page raw shows values alone."},
+    {.name = "rule",
+     .arg = "ID",
+     .set = kp_set_ignored,
+     .help = "Every rule that has its data runs; --print-details all shows each finding."},
+    {.name = "print-rule-details",
+     .set = kp_set_ignored,
+     .help = "--print-details all shows each finding with its evidence."},
+    {.name = "section-folder-recursive",
+     .arg = "FOLDER",
+     .set = kp_set_refused,
+     .help = "Name each folder with --section-folder."},
+    {.name = "open-in-ui",
+     .set = kp_set_ignored,
+     .help = "--html FILE writes a page for the browser."},
+};
+
+#define GROUP(title, options, is_rare)                                                             \
+    &(const struct kp_option_group) {                                                              \
+        (title), (options), KP_ARRAY_LEN(options), (is_rare)                                       \
+    }
+
+static const struct kp_option_use groups[] = {
+    {GROUP("What to measure", measure_options, false), 0},
+    {&kp_filter_group, AT(filter)},
+    {GROUP("Files", file_options, false), 0},
+    {&kp_format_options, AT(print)},
+    {&kp_print_options, AT(print)},
+    {&kp_run_options, AT(run)},
+    {GROUP("Lists", list_options, false), 0},
+    {&kp_catalogue_options, AT(catalogue)},
+    {&kp_import_group, AT(import)},
+    {&kp_run_tuning_options, AT(run)},
+    {&kp_run_compatibility_options, AT(run)},
+    {GROUP("Other inherited options", inherited_options, true), 0},
+};
+
+static enum kp_status expand(struct kp_profile *profile, const char **name, const char *suffix,
+                             struct kp_error *err) {
+    if (!*name)
+        return KP_OK;
+    char *path = NULL;
+    KP_TRY(kp_path_expand(*name, suffix, &path, err));
+    *name = kp_arena_strdup(&profile->arena, path);
+    free(path);
+    return *name ? KP_OK : kp_fail_nomem(err);
+}
+
+/* Everything that can be refused before a program runs or a file is read. */
+static enum kp_status prepare(struct kp_profile *profile, struct kp_error *err) {
+    struct kp_profile_settings *settings = profile->settings;
+    kp_log_set_quiet(settings->quiet);
+    if (settings->log_file)
+        KP_TRY(kp_log_open(settings->log_file, err));
+    else if (profile->invocation->operand_count && kp_profile_shares_stdout(settings) &&
+             !settings->input && !kp_catalogue_is_asked(&settings->catalogue))
+        kp_log_set_stream(stdout);
+    KP_TRY(expand(profile, &settings->report, KP_REPORT_SUFFIX, err));
+    KP_TRY(expand(profile, &settings->output_file, NULL, err));
+    KP_TRY(expand(profile, &settings->html_file, NULL, err));
+    KP_TRY(kp_filter_settle(&settings->filter, &profile->arena, err));
+    KP_TRY(kp_library_load(settings->section_folders.items, settings->section_folders.count,
+                           &profile->library, err));
+    settings->import.library = profile->library;
+    return kp_selection_make(profile->library, &settings->request, &profile->selection, err);
+}
+
+static enum kp_status print_lists(const struct kp_profile *profile, FILE *out,
+                                  struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    if (settings->list_sets)
+        KP_TRY(kp_list_sets(profile->library, out, err));
+    if (settings->list_sections)
+        KP_TRY(kp_list_sections(profile->library, out, err));
+    if (settings->list_rules)
+        KP_TRY(kp_list_rules(profile->library, out, err));
+    if (settings->list_metrics)
+        KP_TRY(kp_list_metrics(profile->library, out, err));
+    if (!kp_catalogue_is_asked(&settings->catalogue))
+        return KP_OK;
+    struct kp_print print = settings->print;
+    kp_print_fit(&print, out);
+    return kp_catalogue_print(&settings->catalogue, &settings->run, profile->selection, &print, out,
+                              err);
+}
+
+static enum kp_status do_job(struct kp_profile *profile, struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    const struct kp_invocation *invocation = profile->invocation;
+    if (settings->list_sets || settings->list_sections || settings->list_rules ||
+        settings->list_metrics || kp_catalogue_is_asked(&settings->catalogue)) {
+        struct kp_output output = {0};
+        KP_TRY(kp_output_open(settings->output_file, &output, err));
+        return kp_output_close(&output, print_lists(profile, output.stream, err), err);
+    }
+    if (settings->input && invocation->operand_count)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "-i reads one file and runs no program, but '%s' follows it; leave one out, "
+                       "or use `kprof compare` or `kprof merge` for several files",
+                       invocation->operands[0]);
+    if (settings->top && !invocation->operand_count)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "--top needs a program to run, as in `kprof --top 5 ./app`; for a file, "
+                       "--page summary ranks the kernels");
+    KP_TRY(kp_profile_check_outputs(profile, err));
+    return invocation->operand_count ? kp_profile_live(profile, err)
+                                     : kp_profile_stored(profile, err);
+}
+
+static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {
+    struct kp_profile profile = {.invocation = invocation, .settings = invocation->settings};
+    enum kp_status status = prepare(&profile, err);
+    if (status == KP_OK)
+        status = do_job(&profile, err);
+    kp_selection_free(profile.selection);
+    kp_library_free(profile.library);
+    kp_arena_free(&profile.arena);
+    return status;
+}
+
+const struct kp_command kp_command_profile = {
+    .name = "profile",
+    .usage = "[options] PROGRAM [arguments]\n"
+             "[options] -i FILE",
+    .summary = "Profile a program's CUDA kernels, and say what limits each and what to try.",
+    .examples = "kprof --kernel-name myKernel ./app\n"
+                "kprof --set full -c 1 -o before ./app\n"
+                "kprof --top 5 python train.py\n"
+                "kprof -i before.kprof --html before.html",
+    .groups = groups,
+    .group_count = KP_ARRAY_LEN(groups),
+    .settings_size = sizeof(struct kp_profile_settings),
+    .runs_program = true,
+    .run = run,
+};

@@ -1,0 +1,56 @@
+/* profile.h: what the parts of the default command share. */
+#ifndef KP_CLI_PROFILE_H
+#define KP_CLI_PROFILE_H
+
+#include "analysis/selection.h"
+#include "cli/catalogue.h"
+#include "cli/command.h"
+#include "cli/filter_options.h"
+#include "import/import.h"
+#include "render/print.h"
+
+struct kp_profile_settings {
+    const char *input, *report, *log_file, *output_file, *html_file;
+    bool overwrite, quiet;
+    uint64_t top;
+    struct kp_request request;
+    kp_strings section_folders;
+    bool list_sets, list_sections, list_rules, list_metrics;
+    struct kp_filter_settings filter;
+    struct kp_print print;
+    struct kp_import_options import;
+    struct kp_run_settings run;
+    struct kp_catalogue_settings catalogue;
+};
+
+struct kp_profile {
+    struct kp_invocation *invocation;
+    struct kp_profile_settings *settings; /* its file names are expanded */
+    struct kp_library *library;
+    struct kp_selection *selection;
+    struct kp_arena arena;
+};
+
+/* Runs the program, and shows the result. */
+enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err);
+
+/* Shows the file or folder of -i; with none, the last run. */
+enum kp_status kp_profile_stored(struct kp_profile *profile, struct kp_error *err);
+
+/* Ends a report that a run or a spool has filled, with that step's status, and sets the exit
+ * status. *out, which the caller owns, stays NULL on failure and if there is no launch. */
+enum kp_status kp_profile_conclude(struct kp_profile *profile, struct kp_report *report,
+                                   const struct kp_profile_result *result, enum kp_status status,
+                                   struct kp_source **out, struct kp_error *err);
+
+/* Whether the program's output and status lines may go to standard output. */
+bool kp_profile_shares_stdout(const struct kp_profile_settings *settings);
+
+/* Refuses a page or a file that could not be written, before any time is spent on a run. */
+enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct kp_error *err);
+
+/* Writes every document that the options ask for. */
+enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *source,
+                               struct kp_error *err);
+
+#endif

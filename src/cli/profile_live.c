@@ -1,0 +1,91 @@
+/* A run of the user's program, into the report of -o or the last run. */
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/last_run.h"
+#include "cli/profile.h"
+#include "cli/top.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Two slips look like a program that is missing: a mistyped command, and a file without its -i. */
+static void add_hint(const char *program, struct kp_error *err) {
+    struct kp_nearest nearest = {.typed = program};
+    for (const struct kp_command *const *command = kp_commands; *command; command++)
+        kp_nearest_offer(&nearest, (*command)->name);
+    bool is_data = kp_text_ends(program, KP_REPORT_SUFFIX) || kp_text_ends(program, ".csv") ||
+                   kp_text_ends(program, ".sqlite");
+    if (is_data && access(program, R_OK) == 0)
+        kp_error_set(err, KP_ERR_USAGE, "'%s' is no program; to read it, run `kprof -i %s`",
+                     program, program);
+    else if (nearest.best && nearest.distance == 0)
+        kp_error_set(err, KP_ERR_USAGE, "the command comes before its options: `kprof %s ...`",
+                     nearest.best);
+    else if (nearest.best && !strchr(program, '/'))
+        kp_error_set(err, KP_ERR_USAGE,
+                     "there is no program or command '%s'. Did you mean `kprof %s`?", program,
+                     nearest.best);
+}
+
+enum kp_status kp_profile_conclude(struct kp_profile *profile, struct kp_report *report,
+                                   const struct kp_profile_result *result, enum kp_status status,
+                                   struct kp_source **out, struct kp_error *err) {
+    *out = NULL;
+    profile->invocation->exit_status = result->exit_status;
+    if (result->launches == 0)
+        kp_report_discard(report);
+    else if (status != KP_OK)
+        kp_report_close(report);
+    else
+        return kp_report_finish_open(report, result->complete, out, err);
+    return status;
+}
+
+static enum kp_status show_result(struct kp_profile *profile, struct kp_source *source,
+                                  struct kp_error *err) {
+    struct kp_profile_settings *settings = profile->settings;
+    if (settings->report)
+        kp_log_info("Report: %s", settings->report);
+    else
+        kp_last_run_forget_others(&profile->arena);
+    /* The program may have left a line open, and parsers look for one that starts the table. */
+    if (settings->print.format == KP_FORMAT_CSV && !settings->output_file &&
+        kp_log_stream() == stdout && settings->quiet)
+        putchar('\n');
+    settings->print.notices_shown = settings->print.format == KP_FORMAT_TEXT && !settings->output_file;
+    return kp_profile_show(profile, source, err);
+}
+
+enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    struct kp_run_request request = {.settings = &settings->run,
+                                     .filter = &settings->filter,
+                                     .selection = profile->selection,
+                                     .program = profile->invocation->operands,
+                                     .words = profile->invocation->words,
+                                     .stdout_to_stderr = !kp_profile_shares_stdout(settings)};
+    enum kp_status status = kp_program_check(request.program[0], err);
+    if (status != KP_OK) {
+        add_hint(request.program[0], err);
+        return status;
+    }
+    KP_TRY(kp_run_check(&request, err));
+    if (settings->top)
+        KP_TRY(kp_top_check(&request, err));
+    struct kp_store_target target = {settings->report, settings->overwrite, .live = true};
+    if (!target.path) {
+        target.path = kp_last_run_target(&profile->arena);
+        target.overwrite = true;
+    }
+    struct kp_report *report = NULL;
+    KP_TRY(kp_report_create(&target, KP_ORIGIN_MEASURED, &report, err));
+    struct kp_profile_result result = {0};
+    status = settings->top ? kp_top_run(&request, settings->top, report, &result, err)
+                           : kp_run_profile(&request, report, &result, err);
+    struct kp_source *source = NULL;
+    status = kp_profile_conclude(profile, report, &result, status, &source, err);
+    if (source)
+        status = show_result(profile, source, err);
+    kp_source_close(source);
+    return status;
+}

@@ -1,0 +1,90 @@
+/* Picks the page and where it goes. */
+#include "base/file.h"
+#include "base/log.h"
+#include "cli/profile.h"
+#include "render/render.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_plain(enum kp_format format) {
+    return format == KP_FORMAT_TEXT || format == KP_FORMAT_CSV;
+}
+
+bool kp_profile_shares_stdout(const struct kp_profile_settings *settings) {
+    return is_plain(settings->print.format) || settings->output_file;
+}
+
+static bool is_same_file(const char *path, const char *other) {
+    struct stat left, right;
+    if (!other)
+        return false;
+    if (stat(path, &left) != 0 || stat(other, &right) != 0)
+        return strcmp(path, other) == 0;
+    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+static enum kp_status check_file(const struct kp_profile_settings *settings, const char *path,
+                                 struct kp_error *err) {
+    if (!path || strcmp(path, "-") == 0)
+        return KP_OK;
+    if (is_same_file(path, settings->input) || is_same_file(path, settings->report))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "the page would replace '%s', which holds the measurements; give it another "
+                       "name",
+                       path);
+    return kp_output_check(path, err);
+}
+
+enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    KP_TRY(kp_render_check(&settings->print, err));
+    KP_TRY(check_file(settings, settings->output_file, err));
+    return check_file(settings, settings->html_file, err);
+}
+
+static enum kp_status draw(struct kp_profile *profile, struct kp_source *source,
+                           const struct kp_print *print, FILE *file, struct kp_error *err) {
+    return kp_render(source, profile->library, profile->selection, print, file, err);
+}
+
+/* With no path, the document goes to `stream`. */
+static enum kp_status write_document(struct kp_profile *profile, struct kp_source *source,
+                                     struct kp_print print, const char *path, FILE *stream,
+                                     struct kp_error *err) {
+    struct kp_output output = {0};
+    if (path) {
+        KP_TRY(kp_output_open(path, &output, err));
+        stream = output.stream;
+    }
+    kp_print_fit(&print, stream);
+    KP_TRY(kp_output_close(&output, draw(profile, source, &print, stream, err), err));
+    if (path && stream != stdout)
+        kp_log_info("Wrote %s", path);
+    return KP_OK;
+}
+
+static bool is_page_wanted(const struct kp_profile_settings *settings) {
+    const struct kp_print *print = &settings->print;
+    return !settings->report || settings->output_file || print->page_given ||
+           print->format != KP_FORMAT_TEXT || print->summary != KP_SUMMARY_NONE;
+}
+
+enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *source,
+                               struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    if (settings->html_file) {
+        struct kp_print html = settings->print;
+        html.format = KP_FORMAT_HTML;
+        html.page = KP_PAGE_DETAILS;
+        html.summary = KP_SUMMARY_NONE;
+        html.notices_shown = false;
+        KP_TRY(write_document(profile, source, html, settings->html_file, NULL, err));
+    }
+    if (!is_page_wanted(settings))
+        return KP_OK;
+    /* As with the tools whose scripts kprof serves, --log-file takes a text or CSV page too. */
+    bool joins_log = settings->log_file && is_plain(settings->print.format);
+    return write_document(profile, source, settings->print, settings->output_file,
+                          joins_log ? kp_log_stream() : stdout, err);
+}

@@ -1,0 +1,109 @@
+/* Showing what was measured before: a file, a kept spool, or the last run. */
+#include "analysis/analyser.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/last_run.h"
+#include "cli/narrow.h"
+#include "cli/profile.h"
+#include "record/command_line.h"
+
+#include <sys/stat.h>
+
+/* *out stays NULL if the spool holds no launch, which has then been explained. */
+static enum kp_status evaluate_spool(struct kp_profile *profile, struct kp_source **out,
+                                     struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    struct kp_report *report = NULL;
+    KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_MEASURED, &report, err));
+    struct kp_profile_result result = {0};
+    enum kp_status status =
+        kp_profile_read(settings->input, settings->run.cupti, report, &result, err);
+    return kp_profile_conclude(profile, report, &result, status, out, err);
+}
+
+static enum kp_status refuse_without_program(const struct kp_profile *profile,
+                                             struct kp_error *err) {
+    struct kp_buf command = {0};
+    kp_buf_puts(&command, "kprof");
+    if (profile->invocation->words[1])
+        kp_buf_putc(&command, ' ');
+    kp_command_line_spell(&command, profile->invocation->words + 1);
+    kp_error_set(err, KP_ERR_USAGE,
+                 "no program was named, and there is no earlier run to show. Name the program "
+                 "last:\n  %s ./app\nor read a file with -i FILE. `kprof --help` has more.",
+                 kp_buf_text(&command));
+    kp_buf_free(&command);
+    return KP_ERR_USAGE;
+}
+
+static enum kp_status open_source(struct kp_profile *profile, struct kp_source **out,
+                                  struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    struct stat found;
+    if (settings->input && stat(settings->input, &found) == 0 && S_ISDIR(found.st_mode))
+        return evaluate_spool(profile, out, err);
+    const char *path = settings->input ? settings->input : kp_last_run_find(&profile->arena);
+    if (!path)
+        return refuse_without_program(profile, err);
+    KP_TRY(kp_import_open(path, &settings->import, out, err));
+    if (!settings->input)
+        kp_log_info("No program was named, so this is your last run, of %s: %s",
+                    kp_text_or(kp_run_fact(&(*out)->run, "created"), "an unknown time"),
+                    kp_text_or(kp_run_fact(&(*out)->run, "command"), path));
+    return KP_OK;
+}
+
+static enum kp_status say_what_is_lacking(const struct kp_profile *profile,
+                                          struct kp_source *source, struct kp_error *err) {
+    const struct kp_request *request = &profile->settings->request;
+    if (source->launch_count == 0 || (request->sets.count == 0 && request->sections.count == 0))
+        return KP_OK;
+    struct kp_analyser *analyser = NULL;
+    KP_TRY(kp_analyser_open(profile->library, profile->selection, source, &analyser, err));
+    const char *lacking = kp_analyser_lacking(analyser);
+    const char *sets = kp_selection_sets(profile->selection);
+    bool is_one_set = request->sections.count == 0;
+    if (*lacking)
+        kp_log_warning("This run lacks %s. To collect what was asked for:\n  kprof --%s %s %s",
+                       lacking, is_one_set ? "set" : "section",
+                       is_one_set ? sets : kp_selection_sections(profile->selection),
+                       kp_text_or(kp_run_fact(&source->run, "command"), "./app"));
+    kp_analyser_close(analyser);
+    return KP_OK;
+}
+
+static enum kp_status use_source(struct kp_profile *profile, struct kp_source **source,
+                                 struct kp_error *err) {
+    const struct kp_profile_settings *settings = profile->settings;
+    size_t stored_count = (*source)->launch_count;
+    KP_TRY(kp_source_narrow(source, &settings->filter, err));
+    if (stored_count > 0 && (*source)->launch_count == 0) {
+        profile->invocation->exit_status = settings->run.fails_if_empty ? KP_EXIT_ERROR : 0;
+        /* A program that reads JSON is better served by an empty list than by nothing. */
+        return settings->print.format == KP_FORMAT_JSON ? kp_profile_show(profile, *source, err)
+                                                        : KP_OK;
+    }
+    if (settings->report) {
+        struct kp_store_target target = {.path = settings->report,
+                                         .overwrite = settings->overwrite};
+        KP_TRY(kp_source_save(*source, &target, err));
+        kp_log_info("Report: %s", settings->report);
+    }
+    /* CSV has no place for them. */
+    for (size_t i = 0; settings->print.format == KP_FORMAT_CSV && i < (*source)->run.notice_count;
+         i++) {
+        const struct kp_notice *notice = &(*source)->run.notices[i];
+        (notice->is_warning ? kp_log_warning : kp_log_info)("%s", notice->text);
+    }
+    KP_TRY(kp_profile_show(profile, *source, err));
+    return say_what_is_lacking(profile, *source, err);
+}
+
+enum kp_status kp_profile_stored(struct kp_profile *profile, struct kp_error *err) {
+    struct kp_source *source = NULL;
+    enum kp_status status = open_source(profile, &source, err);
+    if (status == KP_OK && source)
+        status = use_source(profile, &source, err);
+    kp_source_close(source);
+    return status;
+}
