@@ -1,7 +1,7 @@
 /* The connection, its errors, and its one transaction. */
 #include "report/store_private.h"
 
-#include "base/buf.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +72,7 @@ void kp_store_disconnect(struct kp_store *store) {
 
 void kp_store_free(struct kp_store *store) {
     kp_store_disconnect(store);
+    kp_temp_remove(store->temporary);
     kp_array_free(&store->statements);
     kp_names_free(&store->texts);
     kp_arena_free(&store->arena);
@@ -80,6 +81,14 @@ void kp_store_free(struct kp_store *store) {
 
 const char *kp_store_name(const struct kp_store *store) {
     return store->name;
+}
+
+enum kp_status kp_store_set_name(struct kp_store *store, const char *name, struct kp_error *err) {
+    const char *copy = kp_arena_strdup(&store->arena, name);
+    if (!copy)
+        return kp_fail_nomem(err);
+    store->name = copy;
+    return KP_OK;
 }
 
 const char *kp_store_path(const struct kp_store *store) {

@@ -55,6 +55,8 @@ void kp_store_close(struct kp_store *store);
 void kp_store_discard(struct kp_store *store);
 
 const char *kp_store_name(const struct kp_store *store);
+/* For a temporary store: messages name it after the file that it was made from. */
+enum kp_status kp_store_set_name(struct kp_store *store, const char *name, struct kp_error *err);
 /* Where the file is now; NULL for a temporary one. */
 const char *kp_store_path(const struct kp_store *store);
 /* For what the calls below do not cover. Pass a failing code to kp_store_fail. */

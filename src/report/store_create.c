@@ -5,6 +5,8 @@
  * other file is written under a private name and renamed, so it needs no journal on disk. */
 #include "report/store_private.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -25,11 +27,7 @@ static enum kp_status fail_exists(const struct kp_store *store, struct kp_error 
 static enum kp_status fail_write(const struct kp_store *store, int cause, struct kp_error *err) {
     if (cause == EEXIST)
         return fail_exists(store, err);
-    if (cause == ENOMEM)
-        return kp_fail_nomem(err);
-    return kp_fail(err, KP_ERR_IO,
-                   "cannot write '%s': %s; check that its folder exists, is writable and has space",
-                   store->name, strerror(cause));
+    return kp_fail_file(err, cause, "write", store->name);
 }
 
 /* Each opens store->path, or returns -1 with errno set. */
@@ -49,16 +47,6 @@ static int open_partial(struct kp_store *store) {
     return fd;
 }
 
-static int open_private(struct kp_store *store) {
-    const char *slash = strrchr(store->destination, '/');
-    int folder_length = slash ? (int)(slash + 1 - store->destination) : 0;
-    char *path =
-        kp_arena_printf(&store->arena, "%.*s.kprof-XXXXXX", folder_length, store->destination);
-    store->path = path;
-    errno = ENOMEM;
-    return path ? mkostemp(path, O_CLOEXEC) : -1;
-}
-
 static enum kp_status create_file(struct kp_store *store, int *fd, struct kp_error *err) {
     struct stat earlier;
     char resolved[PATH_MAX];
@@ -76,7 +64,10 @@ static enum kp_status create_file(struct kp_store *store, int *fd, struct kp_err
         store->destination = exists ? kp_arena_strdup(&store->arena, resolved) : store->name;
         if (!store->destination)
             return kp_fail_nomem(err);
-        *fd = store->live ? open_partial(store) : open_private(store);
+        if (!store->live)
+            KP_TRY(kp_temp_beside(store->destination, &store->temporary, err));
+        store->path = store->temporary;
+        *fd = store->live ? open_partial(store) : open(store->path, O_RDWR | O_CLOEXEC);
     }
     if (*fd >= 0)
         return KP_OK;
@@ -119,37 +110,17 @@ static void remove_journals(const char *path) {
             unlink(name);
 }
 
-/* An earlier file's permissions, or those that the umask gives a new one. */
-static mode_t final_mode(const struct kp_store *store) {
-    struct stat earlier;
-    if (stat(store->destination, &earlier) == 0)
-        return earlier.st_mode & 0666;
-    mode_t mask = umask(0077);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
-static int move_into_place(const struct kp_store *store) {
-    if (!store->overwrite) {
-        if (renameat2(AT_FDCWD, store->path, AT_FDCWD, store->destination, RENAME_NOREPLACE) == 0)
-            return 0;
-        /* Network file systems lack the flag. */
-        if (errno == EEXIST || access(store->destination, F_OK) == 0)
-            return EEXIST;
-    }
-    return rename(store->path, store->destination) == 0 ? 0 : errno;
-}
-
 static enum kp_status publish(struct kp_store *store, struct kp_error *err) {
-    int fd = open(store->path, O_RDWR | O_CLOEXEC);
+    if (store->destination) {
+        KP_TRY(kp_temp_publish(store->path, store->destination, store->overwrite, err));
+        remove_journals(store->destination);
+        return KP_OK;
+    }
+    int fd = open(store->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_write(store, errno, err);
     int cause = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
-    if (store->destination)
-        (void)fchmod(fd, final_mode(store)); /* Some file systems have no modes. */
     close(fd);
-    if (!cause && store->destination && !(cause = move_into_place(store)))
-        remove_journals(store->destination);
     return cause ? fail_write(store, cause, err) : KP_OK;
 }
 

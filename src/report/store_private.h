@@ -18,6 +18,7 @@ struct kp_store {
     const char *name;
     const char *path;        /* where the file is; NULL for a temporary one */
     const char *destination; /* where kp_store_finish moves it; NULL if it is there already */
+    char *temporary;         /* the path, if it is one of base/file.h */
     bool created, live, overwrite, is_report;
     bool broken; /* a write failed */
     struct kp_names texts;

@@ -65,6 +65,11 @@ enum kp_status kp_report_add_launch(struct kp_report *writer, const struct kp_la
                                     const struct kp_metric *metrics, size_t metric_count,
                                     struct kp_error *err);
 
+/* Adds one value to a launch that is already written, or replaces it. It does not commit. */
+enum kp_status kp_report_add_value(struct kp_report *writer, int64_t launch_id,
+                                   const struct kp_metric *metric, struct kp_value value,
+                                   struct kp_error *err);
+
 /* Saves a source as a report: its facts, notices, tallies and launches, and the timeline and
  * samples of its store. To save a subset, pass a source that filters another. */
 enum kp_status kp_source_save(struct kp_source *source, const struct kp_store_target *target,

@@ -170,3 +170,12 @@ enum kp_status kp_report_add_launch(struct kp_report *writer, const struct kp_la
     }
     return writer->live ? kp_report_commit(writer, err) : KP_OK;
 }
+
+enum kp_status kp_report_add_value(struct kp_report *writer, int64_t launch_id,
+                                   const struct kp_metric *metric, struct kp_value value,
+                                   struct kp_error *err) {
+    size_t index;
+    KP_TRY(find_metric(writer, metric, &index, err));
+    return insert_value(writer, "REPLACE INTO launch_values VALUES (?, ?, ?, ?)", launch_id, index,
+                        kp_value_is_number(value) ? kp_value_of(value.number) : value, err);
+}

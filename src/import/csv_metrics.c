@@ -1,0 +1,124 @@
+/* From a column's title, or a row's label, to a metric with a name and a base unit. */
+#include "import/csv_private.h"
+
+#include "analysis/library.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/schema.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { BREAKDOWN_PRECEDENCE = 100 };
+
+static const char typed_section[] = "Command line profiler metrics";
+
+static enum kp_status add_metric(struct kp_export *csv, const char *name, const char *unit,
+                                 size_t *index, struct kp_error *err) {
+    if (!kp_array_reserve(&csv->metrics, csv->metrics.count + 1) ||
+        (*index = kp_names_add(&csv->metric_names, name)) == KP_NONE)
+        return kp_fail_nomem(err);
+    struct kp_metric *metric = &csv->metrics.items[*index];
+    if (*index == csv->metrics.count) {
+        if (csv->metrics.count == KP_CSV_MAX_COLUMNS)
+            return kp_csv_fail(csv, err, "the file has more than the limit of %d metrics; export fewer",
+                               KP_CSV_MAX_COLUMNS);
+        *metric = (struct kp_metric){kp_names_at(&csv->metric_names, *index), ""};
+        csv->metrics.count++;
+    }
+    /* A missing value comes without its unit. */
+    if (!*metric->unit && *unit && !(metric->unit = kp_arena_strdup(&csv->arena, unit)))
+        return kp_fail_nomem(err);
+    return KP_OK;
+}
+
+static bool is_count(const char *name) {
+    return kp_text_ends(name, ".sum") || kp_text_starts(name, KP_ATTRIBUTE_PREFIX);
+}
+
+enum kp_status kp_csv_name_series(struct kp_export *csv, const char *name, const char *unit,
+                                  struct kp_csv_series *out, struct kp_error *err) {
+    struct kp_unit base = kp_unit_parse(unit);
+    const char *constituent = kp_text_after(name, "breakdown:");
+    name = constituent ? constituent : name;
+    *out = (struct kp_csv_series){
+        .shift = (int)lround(log10(base.factor)),
+        .hint = kp_csv_hint_of(name),
+        .is_numeric = !constituent && (*unit || (strstr(name, "__") && strchr(name, '.'))),
+        .is_whole = base.factor == 1 && is_count(name),
+        .is_breakdown = constituent != NULL};
+    /* A smaller unit has lost fewer digits to rounding. */
+    out->precedence = out->shift + (constituent ? BREAKDOWN_PRECEDENCE : 0);
+    KP_TRY(add_metric(csv, name, base.name, &out->metric, err));
+    if (!*base.name || strcmp(csv->metrics.items[out->metric].unit, base.name) == 0)
+        return KP_OK;
+    /* Values in two different base units cannot share a name. */
+    name = kp_arena_printf(&csv->arena, "%s [%s]", name, base.name);
+    if (!name)
+        return kp_fail_nomem(err);
+    return add_metric(csv, name, base.name, &out->metric, err);
+}
+
+struct row_texts {
+    const char *section, *body_item, *label, *unit;
+};
+
+/* A label that the library does not know is kept, as "Section/Label". */
+static enum kp_status name_label(struct kp_export *csv, const struct row_texts *row, const char **name,
+                                 struct kp_error *err) {
+    if (!csv->library) {
+        KP_TRY(kp_library_load(NULL, 0, &csv->own_library, err));
+        csv->library = csv->own_library;
+    }
+    struct kp_unit base = kp_unit_parse(row->unit);
+    *name = kp_library_find_label(csv->library, row->section, row->label, base.name);
+    if (!*name)
+        *name = kp_arena_printf(&csv->launch_arena, "%s%s%s%s%s", row->section,
+                                *row->section ? "/" : "", row->body_item,
+                                *row->body_item ? "/" : "", row->label);
+    if (!*name)
+        return kp_fail_nomem(err);
+    return KP_OK;
+}
+
+static enum kp_status name_row(struct kp_export *csv, const struct kp_csv_table *table,
+                               struct kp_csv_series *out, struct kp_error *err) {
+    struct kp_arena *scratch = &csv->launch_arena;
+    kp_arena_reset(scratch);
+    struct row_texts row = {
+        .section = kp_csv_copy(csv, kp_csv_cell(csv, table, KP_CSV_SECTION), scratch),
+        .body_item = kp_csv_copy(csv, kp_csv_cell(csv, table, KP_CSV_BODY_ITEM), scratch),
+        .label = kp_csv_copy(csv, kp_csv_cell(csv, table, KP_CSV_METRIC), scratch),
+        .unit = kp_csv_copy(csv, kp_csv_cell(csv, table, KP_CSV_UNIT), scratch)};
+    if (!row.section || !row.body_item || !row.label || !row.unit)
+        return kp_fail_nomem(err);
+    const char *name = row.label;
+    bool is_typed = strcasecmp(row.section, typed_section) == 0;
+    if (!is_typed && !strstr(name, "__"))
+        KP_TRY(name_label(csv, &row, &name, err));
+    KP_TRY(kp_csv_name_series(csv, name, row.unit, out, err));
+    out->is_typed = is_typed;
+    return KP_OK;
+}
+
+enum kp_status kp_csv_row_series(struct kp_export *csv, const struct kp_csv_table *table, bool adds,
+                                 size_t *index, struct kp_error *err) {
+    struct kp_buf *key = &csv->key;
+    kp_buf_truncate(key, 0);
+    for (enum kp_csv_role role = KP_CSV_SECTION; role <= KP_CSV_UNIT; role++) {
+        struct kp_field part = kp_csv_cell(csv, table, role);
+        kp_buf_add(key, part.text, part.length);
+        kp_buf_putc(key, '\n');
+    }
+    if (key->failed)
+        return kp_fail_nomem(err);
+    *index = kp_names_find_bytes(&csv->series_keys, key->data, key->length);
+    if (*index != KP_NONE || !adds)
+        return KP_OK;
+    struct kp_csv_series series;
+    KP_TRY(name_row(csv, table, &series, err));
+    *index = kp_names_add_bytes(&csv->series_keys, key->data, key->length);
+    if (*index == KP_NONE || !kp_array_push(&csv->series, series))
+        return kp_fail_nomem(err);
+    return KP_OK;
+}

@@ -1,0 +1,113 @@
+#include "report/copy.h"
+
+#include "base/buf.h"
+#include "base/text.h"
+
+/* The name is valid until `scratch` is next used. */
+static enum kp_status tag_process(const struct kp_copier *copier, const struct kp_process *process,
+                                  struct kp_buf *scratch, struct kp_process *out,
+                                  struct kp_error *err) {
+    *out = *process;
+    if (!copier->tag || process->rank >= 0)
+        return KP_OK;
+    kp_buf_truncate(scratch, 0);
+    kp_buf_printf(scratch, "%s%s(%s)", kp_text_or(process->name, ""), process->name ? " " : "",
+                  copier->tag);
+    if (scratch->failed)
+        return kp_fail_nomem(err);
+    out->name = scratch->data;
+    return KP_OK;
+}
+
+static enum kp_status copy_launches(struct kp_copier *copier, struct kp_source *source,
+                                    struct kp_buf *scratch, struct kp_error *err) {
+    const struct kp_run *run = &source->run;
+    struct kp_process process;
+    for (size_t i = 0; i < run->process_count; i++) {
+        KP_TRY(tag_process(copier, &run->processes[i], scratch, &process, err));
+        KP_TRY(kp_report_add_process(copier->report, &process, NULL, err));
+    }
+    for (size_t i = 0; i < run->tally_count; i++) {
+        struct kp_tally tally = run->tallies[i];
+        KP_TRY(tag_process(copier, tally.process, scratch, &process, err));
+        tally.process = &process;
+        KP_TRY(kp_report_add_tally(copier->report, &tally, err));
+    }
+    for (size_t i = 0; i < source->launch_count; i++) {
+        struct kp_launch launch;
+        KP_TRY(kp_source_read(source, i, NULL, &launch, err));
+        KP_TRY(tag_process(copier, launch.process, scratch, &process, err));
+        launch.process = &process;
+        launch.id = copier->renumbers ? KP_UNKNOWN : launch.id;
+        KP_TRY(kp_report_add_launch(copier->report, &launch, source->metrics, source->metric_count,
+                                    err));
+    }
+    return KP_OK;
+}
+
+static enum kp_status copy_timeline(struct kp_copier *copier, const struct kp_trace *trace,
+                                    struct kp_error *err) {
+    struct kp_store *store = kp_report_store(copier->report);
+    int64_t last_id = -1;
+    if (!copier->timeline)
+        KP_TRY(kp_trace_writer_open(store, KP_UNKNOWN, &copier->timeline, err));
+    KP_TRY(kp_store_int(store, "SELECT max(id) FROM trace_processes", KP_NO_ARGS, &last_id, err));
+    KP_TRY(kp_trace_copy(trace, copier->timeline, err));
+    if (!copier->tag)
+        return KP_OK;
+    return kp_store_run(store,
+                        "UPDATE trace_processes SET name = coalesce(name || ' ', '') || '(' || ? || ')'"
+                        " WHERE id > ? AND rank IS NULL",
+                        KP_ARGS(kp_arg_text(copier->tag), kp_arg_int(last_id)), err);
+}
+
+enum kp_status kp_copier_add(struct kp_copier *copier, struct kp_source *source,
+                             struct kp_error *err) {
+    struct kp_buf scratch = {0};
+    struct kp_trace *trace = NULL;
+    bool has_timeline = false;
+    enum kp_status status = copy_launches(copier, source, &scratch, err);
+    if (status == KP_OK && source->store)
+        status = kp_store_has(source->store, "trace", NULL, &has_timeline, err);
+    if (status == KP_OK && has_timeline)
+        status = kp_trace_open(source->store, copier->selection, &trace, err);
+    if (status == KP_OK && has_timeline)
+        status = copy_timeline(copier, trace, err);
+    kp_trace_close(trace);
+    kp_buf_free(&scratch);
+    return status;
+}
+
+void kp_copier_close(struct kp_copier *copier) {
+    kp_trace_writer_close(copier->timeline);
+    copier->timeline = NULL;
+}
+
+static enum kp_status copy_whole(struct kp_copier *copier, struct kp_source *source,
+                                 struct kp_error *err) {
+    const struct kp_run *run = &source->run;
+    for (size_t i = 0; i < run->fact_count; i++)
+        KP_TRY(kp_report_set_fact(copier->report, run->facts[i].key, run->facts[i].value, err));
+    for (size_t i = 0; i < run->notice_count; i++)
+        KP_TRY(kp_report_add_notice(copier->report, run->notices[i].is_warning,
+                                    run->notices[i].text, err));
+    return kp_copier_add(copier, source, err);
+}
+
+enum kp_status kp_source_save_part(struct kp_source *source,
+                                   const struct kp_trace_selection *selection,
+                                   const struct kp_store_target *target, struct kp_error *err) {
+    struct kp_copier copier = {.selection = selection};
+    KP_TRY(kp_report_create(target, source->run.origin, &copier.report, err));
+    enum kp_status status = copy_whole(&copier, source, err);
+    kp_copier_close(&copier);
+    if (status == KP_OK)
+        return kp_report_finish(copier.report, source->run.complete, err);
+    kp_report_discard(copier.report);
+    return status;
+}
+
+enum kp_status kp_source_save(struct kp_source *source, const struct kp_store_target *target,
+                              struct kp_error *err) {
+    return kp_source_save_part(source, NULL, target, err);
+}
