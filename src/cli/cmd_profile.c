@@ -153,7 +153,7 @@ static const struct kp_option_use groups[] = {
     {&kp_import_group, AT(import)},
     {&kp_run_tuning_options, AT(run)},
     {&kp_run_compatibility_options, AT(run)},
-    {GROUP("Other inherited options", inherited_options, true), 0},
+    {GROUP("Other profilers' options for reports", inherited_options, true), 0},
 };
 
 static enum kp_status expand(struct kp_profile *profile, const char **name, const char *suffix,
