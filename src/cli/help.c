@@ -26,7 +26,7 @@ struct kp_spelling kp_option_spelling(const struct kp_option *option) {
     return out;
 }
 
-bool kp_lines_next(const char **text, const char **line, int *length) {
+bool kp_help_next_line(const char **text, const char **line, int *length) {
     if (!*text || !**text)
         return false;
     *line = *text;
@@ -64,11 +64,11 @@ void kp_help_print(FILE *out, const struct kp_command *command, bool with_rare_o
     int length;
     fprintf(out, "%s\n\nUsage:\n", command->summary);
     const char *usage = kp_text_or(command->usage, "[options]");
-    while (kp_lines_next(&usage, &line, &length))
+    while (kp_help_next_line(&usage, &line, &length))
         fprintf(out, "  %s %.*s\n", kp_command_spelling(command).text, length, line);
     if (command->examples)
         fputs("\nExamples:\n", out);
-    for (const char *examples = command->examples; kp_lines_next(&examples, &line, &length);)
+    for (const char *examples = command->examples; kp_help_next_line(&examples, &line, &length);)
         fprintf(out, "  %.*s\n", length, line);
     if (is_default(command)) {
         fputs("\nOther commands, each with its own --help:\n", out);

@@ -17,6 +17,6 @@ struct kp_spelling {
 struct kp_spelling kp_option_spelling(const struct kp_option *option);
 
 /* Gives the lines of a usage or examples text in turn. False at its end, or for NULL. */
-bool kp_lines_next(const char **text, const char **line, int *length);
+bool kp_help_next_line(const char **text, const char **line, int *length);
 
 #endif
