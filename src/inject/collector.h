@@ -19,6 +19,9 @@ struct kp_mode {
     enum kp_status (*start)(struct kp_error *err);
     /* Whatever was enabled but the STATE domain. On the program's threads, many at once. */
     void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+    /* Takes over NVTX, as InitializeInjectionNvtx2 does, perhaps before `start`: only the plan is
+     * there yet. Without it, NVTX goes to CUPTI. */
+    int (*take_nvtx)(void *get_export_table);
     /* Twice a second after kp_collector_start_ticking, on a thread that blocks all signals. */
     void (*tick)(void);
     /* Once, at exit, after the last tick and before the END record. The driver may be gone, and
@@ -41,11 +44,7 @@ struct kp_collector {
 
 extern struct kp_collector kp_collector;
 
-/* For code that the program reaches by another way than CUPTI, such as a preloaded function: reads
- * the plan and opens the spool if that is still to do, and touches neither CUDA nor CUPTI. False
- * if this process is not to be recorded. It allocates and locks, the first time only. */
-bool kp_collector_open(void);
-/* True from a successful open on, except in a forked child. One atomic load. */
+/* True once the spool is open, except in a forked child. One atomic load. */
 bool kp_collector_is_open(void);
 
 /* Marks the thread as inside kprof. False, with nothing to undo, if it already was. */
@@ -57,9 +56,13 @@ void kp_collector_write(const struct kp_record *record);
 void kp_collector_append(uint32_t type, const void *payload, size_t size);
 void kp_collector_write_fields(uint32_t type, struct kp_layout layout, const void *object);
 
-/* Writes a FAILURE that carries only a message for the user. */
+/* Writes a FAILURE that carries only a message for the user. A repeated one is dropped. */
 void kp_collector_error(enum kp_reason reason, const char *message);
 void kp_collector_warning(enum kp_reason reason, const char *message);
+
+/* Warns if the calling thread has asked CUPTI for a subscription of its own and been refused. Any
+ * failing CUPTI call wipes the trace of that, so call this before making one. */
+void kp_collector_check_rival(void);
 
 /* Turns callbacks on; in the driver domain, an id that this CUPTI lacks is passed over. */
 enum kp_status kp_collector_enable(CUpti_CallbackDomain domain, const CUpti_CallbackId *ids,

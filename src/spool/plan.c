@@ -44,6 +44,7 @@ static const struct kp_field settings_fields[] = {
     FIELD(communication),
     FIELD(replay_anyway),
     FIELD(skip_memory_check),
+    FIELD(strategy),
     FIELD(drain_ms),
     FIELD(turn_ms),
     FIELD(settings),

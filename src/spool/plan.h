@@ -22,10 +22,13 @@ enum kp_plan_mode { KP_MODE_PROFILE, KP_MODE_TRACE, KP_MODE_SAMPLE };
  * dynamic shared memory. */
 enum kp_filter_mode { KP_FILTER_GLOBAL, KP_FILTER_PER_GPU, KP_FILTER_PER_LAUNCH_CONFIG };
 
+/* When L2 is emptied. Before CUPTI 13.4 that is possible before a launch's first pass only. */
+enum kp_flush { KP_FLUSH_NEVER, KP_FLUSH_IF_EVERY_PASS, KP_FLUSH_AT_LEAST_FIRST_PASS };
+
 /* A launch for --top. The first process to reach that invocation measures it. */
 struct kp_target {
     const char *kernel; /* mangled */
-    int64_t invocation; /* within its process, from 1, graph kernels included */
+    int64_t invocation; /* within its process, from 1, outside graphs */
 };
 
 /* All zero is a valid plan. All of it is borrowed, and text may be NULL for none. */
@@ -48,10 +51,11 @@ struct kp_plan {
 
     /* How to measure them. */
     struct kp_wants wants;
-    int64_t flush_cache;           /* --cache-control all */
+    int64_t flush_cache;           /* enum kp_flush */
     struct kp_texts communication; /* parts of mangled names to time and never replay */
     struct kp_texts replay_anyway; /* parts of names that overrule those, and the built-in ones */
     int64_t skip_memory_check;     /* replay even if the backup seems not to fit */
+    const char *strategy;          /* one of spool/strategies.h to start with */
     int64_t drain_ms;              /* how long a launch waits for earlier work; 0 for the default */
     int64_t turn_ms;               /* and for other processes on its GPU; 0 for the default */
 

@@ -21,6 +21,7 @@ static const struct {
     [KP_REASON_CAPTURE] = {"capture", "a launch that is captured into a graph runs nothing"},
     [KP_REASON_LAUNCH_FAILED] = {"launch-failed", "the driver refused the launch"},
     [KP_REASON_MULTI_DEVICE] = {"multi-device", "CUPTI cannot replay a launch on several devices"},
+    [KP_REASON_EXITING] = {"exiting", "the program was already running its exit handlers"},
     [KP_REASON_GRAPH_UNTIMED] = {"graph-untimed", "CUPTI reported no kernel for a graph launch"},
 
     [KP_REASON_GRAPH] = {"graph", "kernels in a CUDA graph are timed only; run with graphs off to "

@@ -10,8 +10,8 @@ enum kp_reason {
     /* Filtered out. Each is named after its option, and they apply in this order. */
     KP_REASON_PROFILE_FROM_START,
     KP_REASON_SKIP_BEFORE_MATCH, /* "launch-skip-before-match" */
-    KP_REASON_DEVICES,
     KP_REASON_KERNEL_NAME,
+    KP_REASON_DEVICES,
     KP_REASON_KERNEL_ID,
     KP_REASON_NVTX_INCLUDE,
     KP_REASON_NVTX_EXCLUDE,
@@ -23,6 +23,7 @@ enum kp_reason {
     KP_REASON_CAPTURE, /* recorded into a graph, so nothing ran */
     KP_REASON_LAUNCH_FAILED,
     KP_REASON_MULTI_DEVICE,
+    KP_REASON_EXITING,
     KP_REASON_GRAPH_UNTIMED, /* a whole graph launch, whose kernels CUPTI did not report */
 
     /* Skipped, and timed where possible. */

@@ -77,12 +77,13 @@ struct kp_record_launch {
      * never comes. Drop it if a launch of that kernel with 0 arrives. */
     int64_t standby;
 
-    int64_t config; /* -1 if only timed */
+    int64_t config; /* -1 if only timed; but a config with no metrics comes with no image */
     int64_t passes;
     const char *cache;     /* "none", "first-pass" or "every-pass" */
     struct kp_bytes image; /* the counter image, with exactly one range; empty if only timed */
 
-    const char *skipped; /* a reason of spool/reasons.h if only timed, else "" */
+    const char *skipped; /* a reason of spool/reasons.h if only timed. If it is "" and there is no
+                            image, no counter was wanted */
     int64_t duration_ns; /* if only timed, and -1 if that failed too */
 };
 
@@ -106,6 +107,8 @@ struct kp_record_tally {
 #define KP_NOTE_NVTX_OTHER_THREAD "nvtx-other-thread"
 /* `text` names the way of driving the range profiler that the collector fell back to. */
 #define KP_NOTE_STRATEGY "strategy"
+/* The replay that the last BEGIN announced is over, and no LAUNCH follows at once. */
+#define KP_NOTE_REPLAY_OVER "replay-over"
 
 struct kp_record_note {
     const char *kind, *text;
