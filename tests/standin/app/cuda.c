@@ -13,6 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
+CUresult cuProfilerStart(void), cuProfilerStop(void);
 __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz;
 __typeof__(cuLaunchKernelEx) cuLaunchKernelEx_ptsz;
 __typeof__(cuLaunchCooperativeKernel) cuLaunchCooperativeKernel_ptsz;

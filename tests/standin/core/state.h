@@ -47,7 +47,7 @@ struct CUfunc_st {
     struct si_kernel kernel;
 };
 
-enum si_work_kind { SI_KERNEL, SI_COPY, SI_MEMSET };
+enum si_work_kind { SI_WORK_KERNEL, SI_WORK_COPY, SI_WORK_MEMSET };
 
 /* A kernel, a copy or a memset. */
 struct si_work {

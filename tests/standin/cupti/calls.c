@@ -14,7 +14,7 @@ static void context_destroyed(CUcontext context) {
 }
 
 static void work_done(const struct si_work *work) {
-    if (work->kind == SI_KERNEL)
+    if (work->kind == SI_WORK_KERNEL)
         si_sampling_kernel_ran(work);
     si_record_work(work);
 }

@@ -281,9 +281,9 @@ void si_range_check_submission(CUcontext context, const struct si_work *work) {
         return;
     if (live->thread != si_thread_id())
         si_misuse("work-during-replay", "another thread used the context between Start and Stop");
-    else if (!si_thread.call->from_app && !(work && work->kind == SI_KERNEL))
+    else if (!si_thread.call->from_app && !(work && work->kind == SI_WORK_KERNEL))
         si_misuse("work-during-replay", "the tool changed memory between Start and Stop");
-    if (work && work->kind == SI_KERNEL && is_communication(work->function->symbol))
+    if (work && work->kind == SI_WORK_KERNEL && is_communication(work->function->symbol))
         si_misuse("communication-replayed", "%s would wait for ever", work->function->symbol);
 }
 

@@ -199,9 +199,9 @@ static void record_memset(const struct si_work *work) {
 }
 
 void si_record_work(const struct si_work *work) {
-    if (work->kind == SI_KERNEL)
+    if (work->kind == SI_WORK_KERNEL)
         record_kernel(work);
-    else if (work->kind == SI_MEMSET)
+    else if (work->kind == SI_WORK_MEMSET)
         record_memset(work);
     else if (work->from_context && work->to_context &&
              work->from_context->device != work->to_context->device)

@@ -6,6 +6,12 @@
 
 #include <cupti_driver_cbid.h>
 #include <cupti_runtime_cbid.h>
+
+/* The parameter structs mention these retired types. cupti.h would declare them, but it compiles
+ * only with runtime headers of its own release. */
+typedef unsigned CUdeviceptr_v1;
+typedef struct retired CUDA_MEMCPY2D_v1, CUDA_MEMCPY3D_v1, CUDA_ARRAY_DESCRIPTOR_v1,
+    CUDA_ARRAY3D_DESCRIPTOR_v1;
 #include <generated_cuda_meta.h>
 
 #include <stdlib.h>

@@ -16,7 +16,7 @@ static CUresult run(struct si_work *work) {
         work->correlation = 0;
     if (si.hooks)
         si.hooks->check_submission(work->stream->context, work);
-    if (work->kind == SI_KERNEL)
+    if (work->kind == SI_WORK_KERNEL)
         return si_kernel_run(work);
     si_transfer_run(work);
     return CUDA_SUCCESS;

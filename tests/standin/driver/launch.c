@@ -56,7 +56,7 @@ CUresult si_kernel_run(struct si_work *work) {
 static CUresult launch(CUfunction handle, CUlaunchConfig config, void **parameters,
                        bool cooperative) {
     struct si_work work = {
-        .kind = SI_KERNEL,
+        .kind = SI_WORK_KERNEL,
         .function = si_function_find(handle),
         .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
         .block = {config.blockDimX, config.blockDimY, config.blockDimZ},

@@ -117,7 +117,7 @@ static bool describe(const void *pointer, size_t bytes, CUpti_ActivityMemoryKind
 void si_transfer_run(struct si_work *work) {
     size_t moved = work->bytes < MAX_MOVED_BYTES ? work->bytes : MAX_MOVED_BYTES;
     uint64_t bytes_per_ns = 1000;
-    if (work->kind == SI_MEMSET) {
+    if (work->kind == SI_WORK_MEMSET) {
         for (size_t i = 0; i < moved; i += 4)
             memcpy((char *)work->to + i, &work->value, moved - i < 4 ? moved - i : 4);
     } else {
@@ -138,7 +138,7 @@ static CUresult transfer(struct si_work work, CUstream stream) {
     if (result)
         return result;
     bool fits = describe(work.to, work.bytes, &work.to_kind, &work.to_context);
-    if (work.kind == SI_COPY)
+    if (work.kind == SI_WORK_COPY)
         fits &= describe(work.from, work.bytes, &work.from_kind, &work.from_context);
     else
         fits &= work.to_kind != CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
@@ -148,18 +148,18 @@ static CUresult transfer(struct si_work work, CUstream stream) {
         si_check_no_capture();
     result = si_submit(&work);
     /* Even the plain memset returns before the device has done it. */
-    if (!work.asynchronous && work.kind == SI_COPY)
+    if (!work.asynchronous && work.kind == SI_WORK_COPY)
         si_stream_wait(work.stream);
     return result;
 }
 
 static CUresult copy(void *to, const void *from, size_t bytes, bool async, CUstream stream) {
-    return transfer((struct si_work){.kind = SI_COPY, .to = to, .from = from, .bytes = bytes,
+    return transfer((struct si_work){.kind = SI_WORK_COPY, .to = to, .from = from, .bytes = bytes,
                                      .asynchronous = async}, stream);
 }
 
 static CUresult fill(CUdeviceptr to, uint32_t word, size_t bytes, bool async, CUstream stream) {
-    return transfer((struct si_work){.kind = SI_MEMSET, .to = address(to), .value = word,
+    return transfer((struct si_work){.kind = SI_WORK_MEMSET, .to = address(to), .value = word,
                                      .bytes = bytes, .asynchronous = async}, stream);
 }
 
