@@ -117,7 +117,8 @@ static void run_context(const struct si_command *command) {
 }
 
 static void run_use(const struct si_command *command) {
-    app.context = si_is(si_word(command, 1), "main") ? NULL : app_need("context", command->words[1]);
+    app.context =
+        si_is(si_word(command, 1), "main") ? NULL : app_need("context", command->words[1]);
     if (app.context)
         app_cuda_adopt();
     else
@@ -244,7 +245,8 @@ static void run_launch(const struct si_command *command) {
     else if (si_is(via, "cooperative_ptsz"))
         CHECK(cuLaunchCooperativeKernel_ptsz(f, SHAPE, parameters));
     else if (si_is(via, "multi-device"))
-        CHECK(cuLaunchCooperativeKernelMultiDevice(&(CUDA_LAUNCH_PARAMS){f, SHAPE, parameters}, 1, 0));
+        CHECK(cuLaunchCooperativeKernelMultiDevice(&(CUDA_LAUNCH_PARAMS){f, SHAPE, parameters}, 1,
+                                                   0));
     else if (si_is(via, "legacy"))
         CHECK(cuLaunch(f));
     else if (si_is(via, "grid"))

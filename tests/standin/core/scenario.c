@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KIB(n) ((n) * 1024)
-#define MIB(n) ((n) * 1024 * 1024)
+#define KIB(n) ((n)*1024)
+#define MIB(n) ((n)*1024 * 1024)
 
 /* One public product of each chip. The first also serves for a chip that is not listed. */
 static const struct si_chip chips[] = {
@@ -27,8 +27,8 @@ static const struct {
     enum si_version version;
     int driver;
 } versions[] = {
-    {"12.6", SI_12_6, 12060}, {"12.8", SI_12_8, 12080}, {"12.9", SI_12_9, 12090},
-    {"13.0", SI_13_0, 13000}, {"13.1", SI_13_1, 13010}, {"13.2", SI_13_2, 13020},
+    {"12.6", SI_12_6, 12060},     {"12.8", SI_12_8, 12080}, {"12.9", SI_12_9, 12090},
+    {"13.0", SI_13_0, 13000},     {"13.1", SI_13_1, 13010}, {"13.2", SI_13_2, 13020},
     {"future", SI_FUTURE, 14000},
 };
 

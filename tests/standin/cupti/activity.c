@@ -167,8 +167,8 @@ void si_activity_add(const void *record, size_t size, uint64_t ready) {
     if (!next_texts.count)
         return;
     struct si_names *texts = &buffer->texts;
-    texts->items = (char **)si_grow((void *)texts->items,
-                                    (texts->count + next_texts.count) * sizeof(char *));
+    texts->items =
+        (char **)si_grow((void *)texts->items, (texts->count + next_texts.count) * sizeof(char *));
     while (next_texts.count)
         texts->items[texts->count++] = next_texts.items[--next_texts.count];
     si_names_free(&next_texts);
@@ -255,7 +255,7 @@ SI_CUPTI(cuptiActivityRegisterTimestampCallback, (CUpti_TimestampCallbackFunc fu
          set_clock(funcTimestamp))
 SI_CUPTI(cuptiSetThreadIdType, (CUpti_ActivityThreadIdType type),
          (activity.thread_id_type = type, CUPTI_SUCCESS))
-SI_CUPTI(cuptiGetTimestamp, (uint64_t *timestamp),
+SI_CUPTI(cuptiGetTimestamp, (uint64_t * timestamp),
          (*timestamp = si_activity_time(si_now()), CUPTI_SUCCESS))
 SI_CUPTI(cuptiActivityGetNumDroppedRecords, (CUcontext context, uint32_t streamId, size_t *dropped),
          (*dropped = context || streamId ? 0 : activity.dropped, activity.dropped -= *dropped,
@@ -263,7 +263,7 @@ SI_CUPTI(cuptiActivityGetNumDroppedRecords, (CUcontext context, uint32_t streamI
 
 /* It is neither logged nor locked: it runs once a record, and reads only the tool's buffer. */
 SI_EXPORT(CUptiResult, cuptiActivityGetNextRecord,
-          (uint8_t *buffer, size_t validBufferSizeBytes, CUpti_Activity **record)) {
+          (uint8_t * buffer, size_t validBufferSizeBytes, CUpti_Activity **record)) {
     size_t offset = 0;
     if (*record)
         offset = (size_t)((uint8_t *)*record - buffer) + si_record_size((*record)->kind);

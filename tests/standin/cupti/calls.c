@@ -135,7 +135,8 @@ static CUptiResult subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc 
 static bool is_valid(CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
                      CUpti_CallbackId id) {
     return si_check_alive(handle == (CUpti_SubscriberHandle)&si.subscriber &&
-                              si.subscriber.callback, "subscriber") &&
+                              si.subscriber.callback,
+                          "subscriber") &&
            domain > CUPTI_CB_DOMAIN_INVALID && domain < CUPTI_CB_DOMAIN_SIZE &&
            id < SI_MAX_CALLBACK_ID;
 }
@@ -161,7 +162,7 @@ SI_CUPTI(cuptiEnableDomain,
          IF_VALID(subscriber, domain, 0,
                   memset(si.subscriber.enabled[domain], enable != 0, SI_MAX_CALLBACK_ID)))
 SI_CUPTI(cuptiGetCallbackState,
-         (uint32_t *enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
+         (uint32_t * enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
           CUpti_CallbackId cbid),
          IF_VALID(subscriber, domain, cbid, *enable = si.subscriber.enabled[domain][cbid]))
 
@@ -189,7 +190,7 @@ SI_CUPTI(cuptiGetDeviceId, (CUcontext context, uint32_t *deviceId),
 SI_CUPTI(cuptiGetStreamIdEx,
          (CUcontext context, CUstream stream, uint8_t perThreadStream, uint32_t *streamId),
          get_stream_id(context, stream, perThreadStream, streamId))
-SI_CUPTI(cuptiGetVersion, (uint32_t *version), (*version = si_scenario()->version, CUPTI_SUCCESS))
+SI_CUPTI(cuptiGetVersion, (uint32_t * version), (*version = si_scenario()->version, CUPTI_SUCCESS))
 SI_CUPTI(cuptiGetResultString, (CUptiResult result, const char **str),
          SI_REAL(cuptiGetResultString)(result, str))
 

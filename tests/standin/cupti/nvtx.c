@@ -184,30 +184,21 @@ HANDLER(int, DomainRangePop, (nvtxDomainHandle_t domain), pop(domain), domain)
 
 SI_EXPORT(int, InitializeInjectionNvtx2, (NvtxGetExportTableFunc_t get_table)) {
 #define ENTRY(module, name)                                                                        \
-    {NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##name, (NvtxFunctionPointer)on_##name}
+    { NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##name, (NvtxFunctionPointer)on_##name }
     static const struct {
         NvtxCallbackModule module;
         unsigned id;
         NvtxFunctionPointer handler;
     } entries[] = {
-        ENTRY(CORE, MarkA),
-        ENTRY(CORE, MarkW),
-        ENTRY(CORE, MarkEx),
-        ENTRY(CORE, RangeStartA),
-        ENTRY(CORE, RangeStartW),
-        ENTRY(CORE, RangeStartEx),
-        ENTRY(CORE, RangeEnd),
-        ENTRY(CORE, RangePushA),
-        ENTRY(CORE, RangePushW),
-        ENTRY(CORE, RangePushEx),
-        ENTRY(CORE, RangePop),
-        ENTRY(CORE, NameOsThreadA),
-        ENTRY(CORE2, DomainCreateA),
-        ENTRY(CORE2, DomainRegisterStringA),
-        ENTRY(CORE2, DomainMarkEx),
-        ENTRY(CORE2, DomainRangeStartEx),
-        ENTRY(CORE2, DomainRangeEnd),
-        ENTRY(CORE2, DomainRangePushEx),
+        ENTRY(CORE, MarkA),           ENTRY(CORE, MarkW),
+        ENTRY(CORE, MarkEx),          ENTRY(CORE, RangeStartA),
+        ENTRY(CORE, RangeStartW),     ENTRY(CORE, RangeStartEx),
+        ENTRY(CORE, RangeEnd),        ENTRY(CORE, RangePushA),
+        ENTRY(CORE, RangePushW),      ENTRY(CORE, RangePushEx),
+        ENTRY(CORE, RangePop),        ENTRY(CORE, NameOsThreadA),
+        ENTRY(CORE2, DomainCreateA),  ENTRY(CORE2, DomainRegisterStringA),
+        ENTRY(CORE2, DomainMarkEx),   ENTRY(CORE2, DomainRangeStartEx),
+        ENTRY(CORE2, DomainRangeEnd), ENTRY(CORE2, DomainRangePushEx),
         ENTRY(CORE2, DomainRangePop),
     };
     si_log("InitializeInjectionNvtx2", "%s", "");

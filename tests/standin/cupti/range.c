@@ -331,9 +331,11 @@ void si_range_launch_returned(void) {
         si_misuse("left-started", "the application's call returned with the profiler started");
 }
 
-#define WITH_OBJECT(body) (check_object(p->pRangeProfilerObject) ? (body) : CUPTI_ERROR_INVALID_PARAMETER)
+#define WITH_OBJECT(body)                                                                          \
+    (check_object(p->pRangeProfilerObject) ? (body) : CUPTI_ERROR_INVALID_PARAMETER)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name
-#define RANGE(name, body) SI_PROFILER(cuptiRangeProfiler##name, CUpti_RangeProfiler_##name##_Params, body)
+#define RANGE(name, body)                                                                          \
+    SI_PROFILER(cuptiRangeProfiler##name, CUpti_RangeProfiler_##name##_Params, body)
 
 SI_CUPTI(cuptiRangeProfilerEnable, (CUpti_RangeProfiler_Enable_Params * p),
          si_profiler_ready(p, 32) ? enable(p) : CUPTI_ERROR_NOT_INITIALIZED)

@@ -9,10 +9,24 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-static const char *const stalls[] = {
-    "barrier", "branch_resolving", "dispatch_stall", "drain", "imc_miss", "lg_throttle",
-    "long_scoreboard", "math_pipe_throttle", "membar", "mio_throttle", "misc", "no_instructions",
-    "not_selected", "selected", "short_scoreboard", "sleeping", "tex_throttle", "wait"};
+static const char *const stalls[] = {"barrier",
+                                     "branch_resolving",
+                                     "dispatch_stall",
+                                     "drain",
+                                     "imc_miss",
+                                     "lg_throttle",
+                                     "long_scoreboard",
+                                     "math_pipe_throttle",
+                                     "membar",
+                                     "mio_throttle",
+                                     "misc",
+                                     "no_instructions",
+                                     "not_selected",
+                                     "selected",
+                                     "short_scoreboard",
+                                     "sleeping",
+                                     "tex_throttle",
+                                     "wait"};
 
 /* Reason 0 is the total and 1 the dropped; then each stall and its _not_issued subset. Indices are
  * not positions, so a tool that confuses the two reads nonsense. */
@@ -75,9 +89,11 @@ static void add_sample(const struct si_work *work, const struct si_command *line
         i++;
     if (i == pc.count) {
         pc.pcs = si_grow(pc.pcs, ++pc.count * sizeof(*pc.pcs));
-        pc.pcs[i] = (struct sampled_pc){cubin_crc(work->function->module), offset,
+        pc.pcs[i] = (struct sampled_pc){cubin_crc(work->function->module),
+                                        offset,
                                         work->function->symbol,
-                                        pc.serialised ? work->correlation : 0, {0}};
+                                        pc.serialised ? work->correlation : 0,
+                                        {0}};
     }
     uint32_t samples = (uint32_t)si_number(line->words[4]);
     pc.pcs[i].counts[0] += samples;

@@ -156,7 +156,8 @@ SI_DRIVER(cuGetProcAddress_v2, INVALID,
           (symbol, pfn, cudaVersion, flags, symbolStatus), find_entry(symbol, pfn, symbolStatus))
 
 static CUresult name_error(CUresult error, const char **text) {
-#define NAMED(code) {code, #code}
+#define NAMED(code)                                                                                \
+    { code, #code }
     static const struct {
         CUresult code;
         const char *name;

@@ -144,7 +144,7 @@ SI_DRIVER(cuCtxGetId, INVALID, (CUcontext ctx, unsigned long long *ctxId), (ctx,
           IN_CONTEXT(or_current(ctx), *ctxId = or_current(ctx)->uid))
 SI_DRIVER(cuCtxGetCacheConfig, INVALID, (CUfunc_cache * pconfig), (pconfig),
           IN_CONTEXT(si_thread.context, *pconfig = CU_FUNC_CACHE_PREFER_NONE))
-SI_DRIVER(cuCtxGetLimit, INVALID, (size_t *pvalue, CUlimit limit), (pvalue, limit),
+SI_DRIVER(cuCtxGetLimit, INVALID, (size_t * pvalue, CUlimit limit), (pvalue, limit),
           IN_CONTEXT(si_thread.context, *pvalue = 1024))
 SI_DRIVER_VOID(cuCtxSynchronize, cudaDeviceSynchronize_v3020,
                si_context_synchronise(si_thread.context))

@@ -78,7 +78,7 @@ SI_DRIVER(cuDeviceGetPCIBusId, INVALID, (char *pciBusId, int len, CUdevice dev),
                     CUDA_SUCCESS))
 SI_DRIVER(cuDeviceGetUuid_v2, INVALID, (CUuuid * uuid, CUdevice dev), (uuid, dev),
           ON_DEVICE(dev, get_uuid(uuid, si_device(dev))))
-SI_DRIVER(cuDeviceTotalMem_v2, INVALID, (size_t *bytes, CUdevice dev), (bytes, dev),
+SI_DRIVER(cuDeviceTotalMem_v2, INVALID, (size_t * bytes, CUdevice dev), (bytes, dev),
           ON_DEVICE(dev, *bytes = si_device(dev)->memory, CUDA_SUCCESS))
 SI_DRIVER(cuDeviceGetAttribute, INVALID, (int *pi, CUdevice_attribute attrib, CUdevice dev),
           (pi, attrib, dev), ON_DEVICE(dev, get_attribute(pi, attrib, si_device(dev))))

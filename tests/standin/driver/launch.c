@@ -97,8 +97,9 @@ static CUlaunchConfig legacy(int width, int height, CUstream stream) {
 static CUresult launch_on_each(const CUDA_LAUNCH_PARAMS *list, unsigned count) {
     CUresult result = CUDA_SUCCESS;
     for (const CUDA_LAUNCH_PARAMS *p = list; p < list + count && !result; p++) {
-        CUlaunchConfig config = {p->gridDimX,  p->gridDimY,       p->gridDimZ, p->blockDimX,
-                                 p->blockDimY, p->blockDimZ, p->sharedMemBytes, p->hStream, NULL, 0};
+        CUlaunchConfig config = {
+            p->gridDimX,  p->gridDimY,       p->gridDimZ, p->blockDimX, p->blockDimY,
+            p->blockDimZ, p->sharedMemBytes, p->hStream,  NULL,         0};
         result = launch(p->function, config, p->kernelParams, true);
     }
     return result;

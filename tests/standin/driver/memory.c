@@ -154,16 +154,22 @@ static CUresult transfer(struct si_work work, CUstream stream) {
 }
 
 static CUresult copy(void *to, const void *from, size_t bytes, bool async, CUstream stream) {
-    return transfer((struct si_work){.kind = SI_WORK_COPY, .to = to, .from = from, .bytes = bytes,
-                                     .asynchronous = async}, stream);
+    return transfer(
+        (struct si_work){
+            .kind = SI_WORK_COPY, .to = to, .from = from, .bytes = bytes, .asynchronous = async},
+        stream);
 }
 
 static CUresult fill(CUdeviceptr to, uint32_t word, size_t bytes, bool async, CUstream stream) {
-    return transfer((struct si_work){.kind = SI_WORK_MEMSET, .to = address(to), .value = word,
-                                     .bytes = bytes, .asynchronous = async}, stream);
+    return transfer((struct si_work){.kind = SI_WORK_MEMSET,
+                                     .to = address(to),
+                                     .value = word,
+                                     .bytes = bytes,
+                                     .asynchronous = async},
+                    stream);
 }
 
-SI_DRIVER(cuMemGetInfo_v2, INVALID, (size_t *free, size_t *total), (free, total),
+SI_DRIVER(cuMemGetInfo_v2, INVALID, (size_t * free, size_t *total), (free, total),
           get_info(free, total))
 SI_DRIVER(cuMemAlloc_v2, cudaMalloc_v3020, (CUdeviceptr * dptr, size_t bytesize), (dptr, bytesize),
           allocate(dptr, bytesize, DEVICE))
@@ -183,7 +189,8 @@ SI_DRIVER(cuMemFreeHost, cudaFreeHost_v3020, (void *p), (p), release(p))
 
 SI_DRIVER(cuMemcpyHtoD_v2, cudaMemcpy_v3020,
           (CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount),
-          (dstDevice, srcHost, ByteCount), copy(address(dstDevice), srcHost, ByteCount, false, NULL))
+          (dstDevice, srcHost, ByteCount),
+          copy(address(dstDevice), srcHost, ByteCount, false, NULL))
 SI_DRIVER(cuMemcpyDtoH_v2, cudaMemcpy_v3020,
           (void *dstHost, CUdeviceptr srcDevice, size_t ByteCount), (dstHost, srcDevice, ByteCount),
           copy(dstHost, address(srcDevice), ByteCount, false, NULL))
