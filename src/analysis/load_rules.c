@@ -159,7 +159,7 @@ static void load_decision(struct kp_loader *loader, const struct kp_node *node,
                           struct kp_verdict_rule *rule) {
     struct kp_yaml *yaml = &loader->yaml;
     if (!kp_yaml_is_map(yaml, node, "a verdict's rule",
-                        "when bound title unit percent saturated provisional say try"))
+                        "when bound title unit unit_when percent saturated provisional say try"))
         return;
     const struct kp_node *bound = kp_yaml_need(yaml, node, "bound");
     const struct kp_node *unit = kp_yaml_get(node, "unit");
@@ -167,6 +167,7 @@ static void load_decision(struct kp_loader *loader, const struct kp_node *node,
     rule->bound = kp_yaml_text(yaml, bound);
     rule->title = kp_yaml_text(yaml, kp_yaml_need(yaml, node, "title"));
     rule->when = kp_load_expr(loader, kp_yaml_get(node, "when"));
+    rule->unit_when = kp_load_expr(loader, kp_yaml_get(node, "unit_when"));
     rule->percent = kp_load_expr(loader, kp_yaml_get(node, "percent"));
     rule->saturated = kp_load_expr(loader, kp_yaml_get(node, "saturated"));
     rule->provisional = kp_load_expr(loader, kp_yaml_get(node, "provisional"));

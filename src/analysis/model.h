@@ -214,7 +214,7 @@ struct kp_rule {
 struct kp_verdict_rule {
     const char *bound, *title;
     const struct kp_symbol *unit; /* a family or a member; or NULL */
-    const struct kp_expr *when, *percent, *saturated, *provisional;
+    const struct kp_expr *when, *unit_when, *percent, *saturated, *provisional;
     const struct kp_phrase *say, *advice;
 };
 

@@ -62,10 +62,18 @@ struct kp_summary {
 
 /* Reads every launch's duration, and analyses one launch a group. `with_rows` adds the minimum,
  * maximum and mean of each section's first table, for which it analyses every launch. The summary
- * borrows from the library and the source. Free it even after a failure. */
+ * borrows from the analyser, its library and its source. Free it even after a failure. */
 enum kp_status kp_summary_make(struct kp_analyser *analyser, enum kp_grouping grouping,
                                bool with_rows, struct kp_summary *out, struct kp_error *err);
 void kp_summary_free(struct kp_summary *summary);
+
+/* Copies a verdict and findings out of the analyser, into `arena`. False when out of memory. */
+bool kp_group_keep(struct kp_group *group, const struct kp_document *document,
+                   struct kp_arena *arena);
+
+/* Fills a group's `rows`. They borrow from the analyser. */
+enum kp_status kp_group_add_rows(struct kp_analyser *analyser, struct kp_group *group,
+                                 struct kp_arena *arena, struct kp_error *err);
 
 /* Sorts `numbers`, none of which may be NaN. */
 struct kp_spread kp_spread_of(double *numbers, size_t count);
