@@ -213,7 +213,7 @@ static bool fill_curve(struct kp_eval *eval, const struct kp_chart_def *def, str
     size_t count = 0;
     for (size_t i = 0; points && i < most; i++) {
         points[count] = point_at(eval, def, from + step * (double)i);
-        count += !isnan(points[count].y);
+        count += isnan(points[count].y) ? 0U : 1U;
     }
     out->curve.points = points;
     out->curve.count = count;

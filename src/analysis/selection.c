@@ -249,9 +249,11 @@ enum kp_status kp_selection_make(const struct kp_library *library, const struct 
     selection->library = library;
     selection->roles = kp_arena_alloc(arena, library->sections.count, sizeof(*selection->roles));
     selection->chosen_sets = kp_arena_alloc(arena, library->sets.count, sizeof(bool));
-    enum kp_status status = selection->roles && selection->chosen_sets
-                                ? choose(selection, request, &list, err)
-                                : kp_fail_nomem(err);
+    enum kp_status status;
+    if (selection->roles && selection->chosen_sets)
+        status = choose(selection, request, &list, err);
+    else
+        status = kp_fail_nomem(err);
     kp_buf_free(&list);
     if (status == KP_OK)
         *out = selection;

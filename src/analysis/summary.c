@@ -267,9 +267,11 @@ enum kp_status kp_summary_make(struct kp_analyser *analyser, enum kp_grouping gr
     gathering.samples = calloc(count + 1, sizeof(*gathering.samples));
     gathering.durations = calloc(count + 1, sizeof(*gathering.durations));
     gathering.indices = kp_arena_alloc(&out->arena, count, sizeof(*gathering.indices));
-    enum kp_status status = gathering.samples && gathering.durations && gathering.indices
-                                ? summarise(&gathering, with_rows, err)
-                                : kp_fail_nomem(err);
+    enum kp_status status;
+    if (gathering.samples && gathering.durations && gathering.indices)
+        status = summarise(&gathering, with_rows, err);
+    else
+        status = kp_fail_nomem(err);
     free(gathering.samples);
     free(gathering.durations);
     kp_names_free(&gathering.kernels);

@@ -74,5 +74,7 @@ enum kp_status kp_group_add_rows(struct kp_analyser *analyser, struct kp_group *
     group->rows = rows;
     group->row_count = rows ? list.count : 0;
     kp_array_free(&list);
-    return status != KP_OK || rows ? status : kp_fail_nomem(err);
+    if (status == KP_OK && !rows)
+        return kp_fail_nomem(err);
+    return status;
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/listing.h"
 
 #include <errno.h>
 #include <string.h>
