@@ -1,0 +1,39 @@
+/* trace_view.h: shows the timeline of a source, for `kprof trace` and `kprof -i` alike. */
+#ifndef KP_CLI_TRACE_VIEW_H
+#define KP_CLI_TRACE_VIEW_H
+
+#include "analysis/library.h"
+#include "base/filter.h"
+#include "cli/options.h"
+#include "render/trace_print.h"
+#include "report/source.h"
+
+/* Fills a struct kp_trace_print: --print-gpu-trace, --report, --from and the like. */
+extern const struct kp_option_group kp_trace_view_options;
+
+/* All of it is borrowed. */
+struct kp_trace_view {
+    const struct kp_print *print;
+    const struct kp_trace_print *trace_print;
+    const struct kp_filter_spec *filter; /* its kernel names and devices apply; may be NULL */
+    const struct kp_library *library;    /* NULL for no findings */
+    const char *output_file;             /* NULL for `stream` */
+    FILE *stream;                        /* NULL for standard output */
+    const char *html_file;               /* the HTML page as well; or NULL */
+    bool is_live;                        /* opens with ==PID== lines, and repeats no notice */
+    bool html_only;                      /* write html_file and nothing else */
+};
+
+/* KP_ERR_USAGE for options that do not go together. It needs no data. */
+enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_error *err);
+
+/* The source's store must hold a timeline. */
+enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
+                                  struct kp_error *err);
+
+/* Opens the part of the timeline that the filter and the window select, as for saving it with
+ * kp_trace_copy. The caller owns *out. */
+enum kp_status kp_trace_view_open(struct kp_source *source, const struct kp_trace_view *view,
+                                  struct kp_trace **out, struct kp_error *err);
+
+#endif
