@@ -91,14 +91,15 @@ static int bracket_balance(const char *start, const char *end) {
 }
 
 static void take_anchors(struct kp_nvtx_pattern *pattern, const char **start, const char **end) {
-    const char *last_name = *start;
-    for (const char *slash; (slash = find_unescaped(last_name, "/")) < *end;)
-        last_name = slash + 1;
-    if (**start == '[' &&
-        (!pattern->is_regex || bracket_balance(*start, find_unescaped(*start, "/")) > 0)) {
+    bool precedes_class = kp_text_starts(*start, "[[") && (*start)[2] != ':';
+    if (**start == '[' && (!pattern->is_regex || precedes_class ||
+                           bracket_balance(*start, find_unescaped(*start, "/")) > 0)) {
         pattern->outermost = true;
         ++*start;
     }
+    const char *last_name = *start;
+    for (const char *slash; (slash = find_unescaped(last_name, "/")) < *end;)
+        last_name = slash + 1;
     if (*end > *start && (*end)[-1] == ']' && !is_escaped(*start, *end - 1) &&
         (!pattern->is_regex || bracket_balance(last_name, *end) < 0)) {
         pattern->innermost = true;

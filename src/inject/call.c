@@ -228,6 +228,7 @@ void kp_call_read(CUpti_CallbackId id, const CUpti_CallbackData *data, struct kp
                                                      .max_active_clusters = -1,
                                                      .config = -1,
                                                      .cache = "none",
+                                                     .replay_ns = -1,
                                                      .duration_ns = -1}};
     struct entry_point entry = find_entry_point(id);
     *call = unknown;

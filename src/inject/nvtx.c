@@ -188,16 +188,16 @@ int kp_nvtx_pop(const char *domain) {
     return -1;
 }
 
-uint64_t kp_nvtx_open(const char *domain, const char *name) {
+uint64_t kp_nvtx_open(const char *domain, const char *name, const uint64_t *id) {
     lock();
-    uint64_t id = ++nvtx.last_id;
+    uint64_t own_id = id ? *id : ++nvtx.last_id;
     if (!kp_array_reserve(&nvtx.started_ids, nvtx.started.count + 1))
         atomic_store(&nvtx.has_lost_some, true);
     else if (add_range(&nvtx.started, domain, name, false))
-        nvtx.started_ids.items[nvtx.started.count - 1] = id;
+        nvtx.started_ids.items[nvtx.started.count - 1] = own_id;
     nvtx.started_changes++;
     unlock();
-    return id;
+    return own_id;
 }
 
 void kp_nvtx_close(uint64_t id) {
@@ -317,6 +317,14 @@ enum kp_reason kp_nvtx_test(void) {
             count_miss_by_thread(i);
     }
     return KP_REASON_NVTX_INCLUDE;
+}
+
+bool kp_nvtx_is_taken(void) {
+    const struct thread_ranges *own = own_ranges();
+    lock();
+    bool is_taken = own && kp_nvtx_filter_test(&nvtx.filter, gather(own)) == KP_NVTX_TAKEN;
+    unlock();
+    return is_taken;
 }
 
 const char *kp_nvtx_spell_open(void) {

@@ -5,6 +5,7 @@
 #ifndef KP_INJECT_NVTX_H
 #define KP_INJECT_NVTX_H
 
+#include "base/buf.h"
 #include "inject/collector.h"
 
 /* As InitializeInjectionNvtx2. It and kp_nvtx_start are called under the set-up lock. */
@@ -18,12 +19,22 @@ enum kp_reason kp_nvtx_test(void);
 /* The ranges open for this thread, valid until it next calls this. */
 const char *kp_nvtx_spell_open(void);
 
+/* For a mode that leaves NVTX to CUPTI, after kp_nvtx_start and only if the plan sets `nvtx`: takes
+ * each callback of the NVTX domain, and says whether the filters take this thread's ranges now. */
+void kp_nvtx_follow(CUpti_CallbackId id, const CUpti_NvtxData *data);
+bool kp_nvtx_is_taken(void);
+
 /* What NVTX's calls come down to; nvtx_calls.c makes them. Strings are copied. */
 int kp_nvtx_push(const char *domain, const char *name);
 int kp_nvtx_pop(const char *domain);
-uint64_t kp_nvtx_open(const char *domain, const char *name);
+uint64_t kp_nvtx_open(const char *domain, const char *name,
+                      const uint64_t *id); /* NULL: a new id */
 void kp_nvtx_close(uint64_t id);
 /* A copy that lasts for good; equal texts share one. NULL when out of memory. */
 const char *kp_nvtx_keep(const char *text);
+
+/* A wide name, or an nvtxEventAttributes_t's, as UTF-8. Never NULL; it may live in `scratch`. */
+const char *kp_nvtx_narrow(const wchar_t *wide, struct kp_buf *scratch);
+const char *kp_nvtx_message(const void *attributes, struct kp_buf *scratch);
 
 #endif

@@ -10,31 +10,32 @@
 #include <nvtx3/nvToolsExt.h>
 
 /* UTF-8 by hand: wcstombs would follow the program's locale. */
-static const char *narrow(const wchar_t *wide, struct kp_buf *out) {
+const char *kp_nvtx_narrow(const wchar_t *wide, struct kp_buf *scratch) {
     int saved_errno = errno;
     for (; wide && *wide; wide++) {
         uint32_t code = (uint32_t)*wide < 0x110000 ? (uint32_t)*wide : 0xFFFD;
         unsigned more = (unsigned)((code >= 0x80) + (code >= 0x800) + (code >= 0x10000));
-        kp_buf_putc(out, (char)((more ? 0xFF80U >> more : 0) | code >> 6 * more));
+        kp_buf_putc(scratch, (char)((more ? 0xFF80U >> more : 0) | code >> 6 * more));
         while (more-- > 0)
-            kp_buf_putc(out, (char)(0x80 | (code >> 6 * more & 0x3F)));
+            kp_buf_putc(scratch, (char)(0x80 | (code >> 6 * more & 0x3F)));
     }
     errno = saved_errno;
-    return kp_buf_text(out);
+    return kp_buf_text(scratch);
 }
 
 static const char *text_of(const void *handle) {
     return handle ? handle : "";
 }
 
-static const char *message_of(const nvtxEventAttributes_t *event, struct kp_buf *scratch) {
+const char *kp_nvtx_message(const void *attributes, struct kp_buf *scratch) {
+    const nvtxEventAttributes_t *event = attributes;
     if (!event || event->size < offsetof(nvtxEventAttributes_t, message) + sizeof(event->message))
         return "";
     switch (event->messageType) {
     case NVTX_MESSAGE_TYPE_ASCII:
         return text_of(event->message.ascii);
     case NVTX_MESSAGE_TYPE_UNICODE:
-        return narrow(event->message.unicode, scratch);
+        return kp_nvtx_narrow(event->message.unicode, scratch);
     case NVTX_MESSAGE_TYPE_REGISTERED:
         return text_of(event->message.registered);
     default:
@@ -50,7 +51,7 @@ static nvtxEventAttributes_t wide_event(const wchar_t *name) {
 
 static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     struct kp_buf scratch = {0};
-    int level = kp_nvtx_push(text_of(domain), message_of(event, &scratch));
+    int level = kp_nvtx_push(text_of(domain), kp_nvtx_message(event, &scratch));
     kp_buf_free(&scratch);
     return level;
 }
@@ -78,7 +79,7 @@ static int pop(void) {
 
 static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     struct kp_buf scratch = {0};
-    uint64_t id = kp_nvtx_open(text_of(domain), message_of(event, &scratch));
+    uint64_t id = kp_nvtx_open(text_of(domain), kp_nvtx_message(event, &scratch), NULL);
     kp_buf_free(&scratch);
     return id;
 }
@@ -88,7 +89,7 @@ static nvtxRangeId_t start_event(const nvtxEventAttributes_t *event) {
 }
 
 static nvtxRangeId_t start_narrow(const char *name) {
-    return kp_nvtx_open("", text_of(name));
+    return kp_nvtx_open("", text_of(name), NULL);
 }
 
 static nvtxRangeId_t start_wide(const wchar_t *name) {
@@ -107,7 +108,7 @@ static nvtxDomainHandle_t create_narrow(const char *name) {
 
 static nvtxDomainHandle_t create_wide(const wchar_t *name) {
     struct kp_buf scratch = {0};
-    nvtxDomainHandle_t domain = create_narrow(narrow(name, &scratch));
+    nvtxDomainHandle_t domain = create_narrow(kp_nvtx_narrow(name, &scratch));
     kp_buf_free(&scratch);
     return domain;
 }

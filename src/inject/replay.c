@@ -1,6 +1,7 @@
 /* The instrument that reads counters: when to open and close the range profiler's session, and
  * what each of its failures means for this launch and for later ones. */
 #include "cuda/refusal.h"
+#include "inject/clock.h"
 #include "inject/device_memory.h"
 #include "inject/instrument.h"
 #include "inject/nvtx.h"
@@ -20,6 +21,7 @@ static struct {
     struct kp_setup *setup;    /* of the launch in hand */
     const struct kp_strategy *strategy, *last_that_worked;
     unsigned results; /* under `strategy` */
+    int64_t began_ns;
     bool has_missed_turn;
 } replay;
 
@@ -122,6 +124,7 @@ static struct kp_cupti_fault start_once(struct kp_call *call) {
     facts.passes = replay.setup->passes.config.passes;
     facts.cache = apply_cache_policy(call);
     kp_collector_write(&(struct kp_record){.type = KP_RECORD_BEGIN, .launch = facts});
+    replay.began_ns = kp_clock_ns(CLOCK_MONOTONIC);
     fault = kp_session_start(&replay.session, replay.strategy);
     if (fault.call)
         kp_output_note(KP_NOTE_REPLAY_OVER, "", -1);
@@ -186,6 +189,7 @@ static bool begin(struct kp_call *call, enum kp_reason *reason) {
 
 static void deliver(struct kp_call *call) {
     call->facts.image = (struct kp_bytes){replay.session.image, replay.session.image_size};
+    call->facts.replay_ns = kp_clock_ns(CLOCK_MONOTONIC) - replay.began_ns;
     kp_select_deliver(&call->facts);
     replay.results += replay.results < RESULTS_THAT_PROVE;
     replay.last_that_worked = replay.strategy;

@@ -52,6 +52,7 @@ static const struct kp_field launch_fields[] = {
     FIELD(launch.image),
     FIELD(launch.skipped),
     FIELD(launch.duration_ns),
+    FIELD(launch.replay_ns),
 };
 
 static const struct kp_field tally_fields[] = {

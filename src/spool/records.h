@@ -84,6 +84,7 @@ struct kp_record_launch {
 
     const char *skipped; /* a reason of spool/reasons.h if only timed. If it is "" and there is no
                             image, no counter was wanted */
+    int64_t replay_ns;   /* wall time from BEGIN to the result; -1 if only timed */
     int64_t duration_ns; /* if only timed, and -1 if that failed too */
 };
 
