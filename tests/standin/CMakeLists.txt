@@ -41,6 +41,12 @@ set_source_files_properties(app/cuda.c PROPERTIES COMPILE_DEFINITIONS
   "STANDIN_CUBIN=\"${out}/cubins/saxpy.cubin\";STANDIN_CUPTI=\"${out}/cupti/libcupti.so.13\"")
 set_target_properties(standin-app PROPERTIES OUTPUT_NAME app RUNTIME_OUTPUT_DIRECTORY ${out})
 
+file(GLOB rogue_sources CONFIGURE_DEPENDS rogue/*.c)
+add_library(standin-rogue MODULE ${rogue_sources})
+target_link_libraries(standin-rogue standin-cupti standin-driver)
+target_compile_options(standin-rogue PRIVATE -Wno-missing-field-initializers)
+set_target_properties(standin-rogue PROPERTIES OUTPUT_NAME rogue LIBRARY_OUTPUT_DIRECTORY ${out})
+
 set(cubins "")
 if(KPROF_NVCC)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/cubins/saxpy.cu)
@@ -50,4 +56,5 @@ if(KPROF_NVCC)
     COMMAND ${KPROF_NVCC} -cubin -arch=sm_90 -o ${out}/cubins/saxpy-no-lines.cubin ${source})
 endif()
 
-add_custom_target(standin ALL DEPENDS standin-driver standin-cupti standin-app ${cubins})
+add_custom_target(standin ALL DEPENDS standin-driver standin-cupti standin-app standin-rogue
+                                      ${cubins})
