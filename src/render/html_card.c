@@ -82,7 +82,7 @@ static void put_verdict(const struct kp_card *card) {
     const struct kp_verdict *verdict = &card->document->verdict;
     struct kp_phrase unit = kp_verdict_unit_text(verdict);
     kp_html_wrap(out, "<div class=\"verdict\"><h3><b>", kp_verdict_title(verdict).text, "</b>");
-    kp_html_wrap(out, " <span>", kp_text_or(unit.text, NULL), "</span>");
+    kp_html_wrap(out, " <span>Busiest: ", kp_text_or(unit.text, NULL), "</span>");
     kp_html_wrap(out, "</h3><p>", verdict->text, "</p>");
     kp_html_wrap(out, "<p><b>Next:</b> ", verdict->advice, "</p>");
     kp_out_puts(out, "</div>\n");
@@ -158,19 +158,22 @@ static void put_findings(const struct kp_card *card) {
     kp_out_puts(card->out, "</details>");
 }
 
-/* The first bars stand beside the verdict; other charts follow it, and curves come last. */
+/* The first bars stand beside the verdict, as far as the findings leave room. Other charts follow,
+ * and curves come last. */
 enum place { BESIDE_VERDICT, IN_FIGURES, IN_CURVES };
 
 static void put_charts(const struct kp_card *card, enum place wanted) {
     const struct kp_document *document = card->document;
-    bool has_bars = false, has_any = false;
+    size_t room =
+        kp_shown_finding_count(card->renderer->print, document) >= KP_TOP_FINDINGS ? 2 : 1;
+    bool has_any = false;
     for (size_t s = 0; s < document->section_count; s++) {
         for (size_t i = 0; i < document->sections[s].chart_count; i++) {
             const struct kp_chart *chart = &document->sections[s].charts[i];
-            enum place place = chart->kind == KP_CHART_CURVE               ? IN_CURVES
-                               : chart->kind == KP_CHART_BARS && !has_bars ? BESIDE_VERDICT
-                                                                           : IN_FIGURES;
-            has_bars |= chart->kind == KP_CHART_BARS;
+            enum place place = chart->kind == KP_CHART_CURVE              ? IN_CURVES
+                               : chart->kind == KP_CHART_BARS && room > 0 ? BESIDE_VERDICT
+                                                                          : IN_FIGURES;
+            room -= place == BESIDE_VERDICT;
             if (place != wanted)
                 continue;
             if (!has_any)

@@ -20,18 +20,19 @@ void kp_svg_text(struct kp_out *out, const char *classes, double x, double y, co
 }
 
 static void put_bars(struct kp_out *out, const struct kp_chart *chart, const char *highlight) {
-    kp_out_puts(out, "<table class=\"bars\">");
+    kp_out_puts(out, "<dl class=\"bars\">");
     for (size_t i = 0; i < chart->rows.count && i < SHOWN_BARS; i++) {
         const struct kp_row *row = &chart->rows.items[i];
-        kp_out_puts(out, row->impossible                                   ? "<tr class=\"warning\""
-                         : highlight && strcmp(highlight, row->label) == 0 ? "<tr class=\"lead\""
-                                                                           : "<tr");
+        bool leads = highlight && strcmp(highlight, row->label) == 0;
+        kp_out_puts(out, "<div");
+        kp_out_puts(out, row->impossible ? " class=\"warning\"" : leads ? " class=\"lead\"" : "");
         kp_html_wrap(out, " title=\"", row->about, "\"");
-        kp_html_wrap(out, "><th>", row->label, "</th><td>");
+        kp_html_wrap(out, "><dt>", row->label, "</dt><dd>");
+        kp_html_text(out, kp_row_spoken(row).text);
         kp_html_bar(out, kp_chart_fraction(chart, row));
-        kp_html_wrap(out, "</td><td class=\"number\">", kp_row_spoken(row).text, "</td></tr>");
+        kp_out_puts(out, "</dd></div>");
     }
-    kp_out_puts(out, "</table>");
+    kp_out_puts(out, "</dl>");
 }
 
 enum { STAGE_HEIGHT = 40, LINK_HEIGHT = 46, ARROW_OFFSET = 20, THICKEST_ARROW = 22 };

@@ -178,7 +178,7 @@ static void put_legend(const struct report *report) {
         {"compute", "Compute", "arithmetic is the limit"},
         {"balanced", "Balanced", "both are about equally busy"},
         {"latency", "Latency", "nothing is busy, and the GPU mostly waits"},
-        {"unknown", "Unknown", "too little was measured to tell"},
+        {"unknown", "No verdict", "too little was measured to tell"},
     };
     kp_out_puts(report->out, "<ul class=\"legend\">");
     for (size_t b = 0; b < KP_ARRAY_LEN(bounds); b++) {
@@ -225,7 +225,7 @@ static void put_table(const struct report *report) {
                   "</div>\n<div class=\"scroll\"><table id=\"kernels\" class=\"sortable\"><thead>"
                   "<tr><th>Kernel</th><th class=\"number\">Launches</th>"
                   "<th class=\"number\"%s>Time</th><th class=\"number\">Share</th>%s"
-                  "<th>Verdict</th><th>Top finding</th></tr></thead>\n<tbody>\n",
+                  "<th>Verdict, busiest unit</th><th>Top finding</th></tr></thead>\n<tbody>\n",
                   traced ? "" : " aria-sort=\"descending\"",
                   traced ? "<th class=\"number\">Gain</th>" : "");
     size_t start = kp_out_size(out);

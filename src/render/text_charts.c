@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { BAR_CELLS = 25, WIDEST_LABEL = 44, PLOT_COLUMNS = 56, PLOT_ROWS = 9, Y_LABEL = 12 };
+enum { BAR_CELLS = 20, WIDEST_LABEL = 48, PLOT_COLUMNS = 56, PLOT_ROWS = 9, Y_LABEL = 12 };
 
 static size_t wider(size_t width, const char *text) {
     size_t columns = kp_escaped_columns(text, strlen(text));

@@ -200,7 +200,7 @@ static void put_verdict(struct page *page, const struct kp_verdict *verdict) {
     kp_out_repeat(page->out, " ", INDENT);
     kp_out_puts(page->out, "Verdict: ");
     put_toned(page, KP_TONE_GOOD, kp_verdict_title(verdict).text);
-    kp_out_puts(page->out, *unit.text ? ", " : "");
+    kp_out_puts(page->out, *unit.text ? ". Busiest: " : "");
     put_toned(page, KP_TONE_STRONG, unit.text);
     kp_out_putc(page->out, '\n');
     put_line(page, INDENT, NULL, verdict->text);

@@ -38,11 +38,12 @@ static void write_launch(struct kp_writer *writer, const char *lead,
 
 static void write_verdict(struct kp_writer *writer, const struct kp_verdict *verdict) {
     struct kp_phrase unit = kp_verdict_unit_text(verdict);
-    kp_write_note(
-        writer, KP_TONE_STRONG,
-        kp_phrase_of("%s%s%s.", kp_verdict_title(verdict).text, *unit.text ? ": " : "", unit.text)
-            .text,
-        "%s%s%s", verdict->text, verdict->advice ? " " : "", kp_text_or(verdict->advice, ""));
+    kp_write_note(writer, KP_TONE_STRONG,
+                  kp_phrase_of("%s%s%s.", kp_verdict_title(verdict).text,
+                               *unit.text ? ". Busiest: " : "", unit.text)
+                      .text,
+                  "%s%s%s", verdict->text, verdict->advice ? " " : "",
+                  kp_text_or(verdict->advice, ""));
 }
 
 static void write_findings(struct kp_writer *writer, const struct kp_print *print,

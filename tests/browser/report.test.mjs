@@ -45,7 +45,7 @@ test("copies for a wiki", () =>
     };
     assert.equal(await copied("#overview", "Markdown"),
       kprof("-i", INVENTED, ...PROBE, "--page", "summary", "--format", "markdown"));
-    assert.match(await copied("#k1", "MediaWiki"), /^=== scale ===\n[^]*'''Memory-bound: DRAM/);
+    assert.match(await copied("#k1", "MediaWiki"), /^=== scale ===\n[^]*'''Memory-bound\. Busiest/);
     assert.match(await copied("#k1", "HTML"), /^<h3>scale<\/h3>\n[^]*<td>█████░░░░░<\/td>/);
     const types = await page.evaluate(async () => (await navigator.clipboard.read())[0].types);
     assert.ok(types.includes("text/html"));
@@ -55,7 +55,7 @@ test("reads with scripts off", () => withPage(html, { javaScriptEnabled: false }
   assert.deepEqual(await names(page), [CHAIN, "scale", "tiny"]);
   assert.equal(await page.locator("button, input").count(), 0);
   const card = page.locator("#k1");
-  assert.match(await card.locator(".verdict").innerText(), /Memory-bound DRAM at 91% of peak/);
+  assert.match(await card.locator(".verdict").innerText(), /Memory-bound Busiest: DRAM at 91%/);
   assert.equal(await card.locator(".findings li:visible").count(), 3);
   for (const label of ["FP32 roofline", "Probe traffic", "Probe curve"])
     assert.ok(await card.getByRole("img", { name: label }).isVisible(), label);

@@ -61,7 +61,7 @@ class Text(Pages):
         self.assertEqual(lines[:2], [
             "[4242] app@127.0.0.1",
             "  scale(float *, int) (64, 1, 1)x(128, 1, 1), Context 1, Stream 7, Device 0, CC 9.0"])
-        self.assertRegex(lines[2], r"^    Verdict: Memory-bound, DRAM at 91% of peak$")
+        self.assertRegex(lines[2], r"^    Verdict: Memory-bound. Busiest: DRAM at 91% of peak$")
         self.assertLessEqual(lines.index(""), 10)
 
     def test_tables_parse(self):

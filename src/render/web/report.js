@@ -72,7 +72,7 @@
     const input = document.createElement("input");
     input.type = "search";
     input.id = "search";
-    input.placeholder = "Search name, verdict, finding";
+    input.placeholder = "Search kernels";
     input.setAttribute("aria-label", "Search kernels");
     const status = document.createElement("p");
     status.id = "matches";
@@ -101,7 +101,7 @@
     link.hidden = true;
     document.body.append(link);
     new IntersectionObserver(([seen]) => {
-      link.hidden = seen.isIntersecting;
+      link.hidden = seen.boundingClientRect.bottom >= 0;
     }).observe(overview);
   }
 
