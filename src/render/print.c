@@ -25,7 +25,9 @@ unsigned kp_print_width(const struct kp_print *print) {
 }
 
 const char *kp_print_kernel_name(const struct kp_print *print, const struct kp_kernel *kernel) {
-    if (print->kernel_base == KP_KERNEL_FUNCTION)
+    if (!*kernel->demangled && kp_format_is_prose(print->format))
+        return "(unnamed)"; /* some exports have no name; CSV and JSON keep it empty */
+    if (print->kernel_base == KP_KERNEL_FUNCTION && *kernel->function)
         return kernel->function;
     if (print->kernel_base == KP_KERNEL_MANGLED && kernel->mangled && *kernel->mangled)
         return kernel->mangled;
@@ -33,8 +35,9 @@ const char *kp_print_kernel_name(const struct kp_print *print, const struct kp_k
 }
 
 const char *kp_print_kernel_brief(const struct kp_print *print, const struct kp_kernel *kernel) {
-    return print->kernel_base == KP_KERNEL_DEFAULT ? kernel->brief
-                                                   : kp_print_kernel_name(print, kernel);
+    return print->kernel_base == KP_KERNEL_DEFAULT && *kernel->brief
+               ? kernel->brief
+               : kp_print_kernel_name(print, kernel);
 }
 
 const char *kp_format_name(enum kp_format format) {

@@ -208,6 +208,10 @@ void kp_write_pre(struct kp_writer *writer, const char *text) {
     struct kp_out *out = writer->out;
     enum kp_format format = writer->format;
     bool is_literal = format == KP_FORMAT_TEXT || format == KP_FORMAT_MARKDOWN;
+    /* MediaWiki reads none of its own markup inside <pre>. */
+    enum kp_format escaping = is_literal                      ? KP_FORMAT_TEXT
+                              : format == KP_FORMAT_MEDIAWIKI ? KP_FORMAT_HTML
+                                                              : format;
     size_t fence = format == KP_FORMAT_MARKDOWN ? fence_length(text) : 0;
     kp_writer_start_block(writer);
     kp_out_repeat(out, "`", fence);
@@ -218,7 +222,7 @@ void kp_write_pre(struct kp_writer *writer, const char *text) {
             kp_out_repeat(out, " ", writer->indent);
         if (format == KP_FORMAT_WIKI_HTML && !length) /* a blank line would end the HTML block */
             kp_out_puts(out, "&#32;");
-        kp_escape_part(out, is_literal ? KP_FORMAT_TEXT : format, text, length);
+        kp_escape_part(out, escaping, text, length);
         text += length + (text[length] == '\n');
         if (*text || is_literal)
             kp_out_putc(out, '\n');

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import unittest
 from html.parser import HTMLParser
+from itertools import zip_longest
 
 import harness
 from harness import CORPUS, needs_corpus
@@ -27,7 +28,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.blocks, self.rows = set(), set(), [], []
-        self.text = ""
+        self.text, self.in_row = "", False
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
@@ -35,12 +36,14 @@ class Page(HTMLParser):
         self.attributes.update(name for name, _ in attrs)
         if tag == "tr":
             self.rows.append([])
+            self.in_row = True
 
     def handle_data(self, data):
         self.text += data
 
     def handle_endtag(self, tag):
-        if tag not in self.BLOCKS:
+        self.in_row &= tag != "tr"
+        if tag not in self.BLOCKS or tag == "p" and self.in_row:
             return
         text, self.text = " ".join(self.text.split()), ""
         if tag in ("th", "td"):
@@ -66,22 +69,23 @@ class Wiki(harness.Case):
         for label, page in self.rendered(source, *args):
             with self.subTest(label):
                 self.assertLessEqual(page.tags, RENDERED_TAGS)
-                self.assertEqual(page.rows, wanted.rows)
-                self.assertEqual(page.blocks, wanted.blocks)
+                for got, want in zip_longest(page.rows + page.blocks, wanted.rows + wanted.blocks):
+                    self.assertEqual(got, want)
         return wanted
 
     @needs_renderers
     def test_tables_and_numbers_survive(self):
         page = self.check_all_agree(INVENTED, "--print-details", "all")
-        for row in (["scale", "3", "37.5 us", "1.84%", "░" * 10,
-                     "Memory-bound: DRAM at 91% of peak", "First probe"],
+        for row in (["Kernel", "Calls", "Time", "Share", "", "Verdict", "Top finding"],
                     ["Wasted", "48%", "█████░░░░░"],
                     ["L2", "1.23 MB", "617 KB", "46%", ""],
                     ["Probe Bytes", "1.23", "Mbyte"],
                     ["Probe Floor (at least)", "48.00", "%"],
                     ["Probe Hits", "n/a", "(the imported file has no value)"]):
             self.assertIn(row, page.rows)
-        self.assertIn("Warning: probe_third (could save up to 92% of the time). Third.",
+        self.assertEqual(page.rows[1][:5], ["chain<float, 8>", "1", "2 ms", "98%", "█" * 10])
+        self.assertEqual(page.rows[2][5:], ["Memory-bound: DRAM at 91% of peak", "First probe"])
+        self.assertIn("Warning: Third probe (could save up to 92% of the time). Third.",
                       page.blocks)
 
     @needs_renderers

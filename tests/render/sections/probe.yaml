@@ -52,5 +52,5 @@ rules:
       - {given: {probe__waste.pct: 0}, fires: false}
   - {id: probe_second, when: probe__waste.pct > 10, gain: 93, say: Second., cases: *cases}
   - {id: probe_third, when: probe__waste.pct > 10, gain: 92, severity: warning, say: Third.,
-     cases: *cases}
+     title: Third probe, cases: *cases}
   - {id: probe_fourth, when: probe__waste.pct > 10, gain: 91, say: Fourth., cases: *cases}
