@@ -176,3 +176,35 @@ enum kp_status kp_analyser_read(struct kp_analyser *analyser, size_t index, unsi
         out->values = slot_rows(eval, &analyser->layout.values);
     return eval->failed ? kp_fail_nomem(err) : KP_OK;
 }
+
+struct input_count {
+    struct kp_eval *eval;
+    size_t wanted, held;
+};
+
+static void count_input(const struct kp_symbol *symbol, void *context) {
+    struct input_count *count = context;
+    if (!kp_symbol_is_wanted(symbol))
+        return;
+    count->wanted++;
+    count->held += kp_result_is_usable(kp_eval_symbol(count->eval, symbol));
+}
+
+enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t index,
+                                        const char *rule_id, size_t *count, struct kp_error *err) {
+    const struct kp_library *library = analyser->eval.library;
+    struct kp_document document;
+    KP_TRY(kp_analyser_read(analyser, index, KP_PART_FINDINGS, &document, err));
+    const struct kp_rule *rule = kp_library_rule(library, "", rule_id);
+    struct input_count inputs = {.eval = &analyser->eval};
+    /* A rule that collects nothing is judged by all that it reads. */
+    for (int round = 0; rule && round < 2 && !inputs.wanted; round++) {
+        struct kp_walk walk = {NULL, round == 0, count_input, &inputs};
+        walk.seen = kp_eval_alloc(&analyser->eval, library->symbols.count, sizeof(bool));
+        if (!walk.seen)
+            return kp_fail_nomem(err);
+        kp_walk_uses(&walk, rule->uses);
+    }
+    *count = inputs.held;
+    return KP_OK;
+}

@@ -36,6 +36,11 @@ struct kp_source *kp_analyser_source(const struct kp_analyser *analyser);
 enum kp_status kp_analyser_read(struct kp_analyser *analyser, size_t index, unsigned parts,
                                 struct kp_document *out, struct kp_error *err);
 
+/* How many of the stored values that a rule collects launch `index` holds. Where another launch
+ * holds more, the rule's silence here proves nothing. It reads the launch. */
+enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t index,
+                                        const char *rule_id, size_t *count, struct kp_error *err);
+
 #define KP_TYPED_SECTION_ID "CommandLine"
 #define KP_TYPED_SECTION_TITLE "Command line profiler metrics"
 

@@ -52,8 +52,8 @@ struct kp_verdict kp_eval_verdict(struct kp_eval *eval) {
     kp_eval_decide(eval);
     struct kp_verdict verdict = eval->verdict;
     if (eval->decision) {
-        verdict.text = kp_text_or(kp_eval_phrase(eval, eval->decision->say), "");
-        verdict.advice = kp_eval_phrase(eval, eval->decision->advice);
+        verdict.text = kp_text_or(kp_eval_template(eval, eval->decision->say), "");
+        verdict.advice = kp_eval_template(eval, eval->decision->advice);
     }
     return verdict;
 }
@@ -95,9 +95,9 @@ static struct kp_finding describe(struct kp_eval *eval, const struct firing *fir
         eval->launch ? kp_result_number(kp_eval_symbol(eval, eval->library->duration)) : NAN;
     return (struct kp_finding){
         .id = rule->id,
-        .title = rule->title,
-        .text = kp_text_or(kp_eval_phrase(eval, rule->say), ""),
-        .advice = kp_eval_phrase(eval, rule->advice),
+        .title = kp_text_or(kp_eval_template(eval, rule->heading), rule->title),
+        .text = kp_text_or(kp_eval_template(eval, rule->say), ""),
+        .advice = kp_eval_template(eval, rule->advice),
         .section = rule->section->id,
         .severity = rule->severity,
         .minor = firing->minor,

@@ -75,7 +75,7 @@ struct kp_result kp_eval_fact(struct kp_eval *eval, int fact);
 /* The occupancy of another launch on this device; false if it is not known. */
 bool kp_eval_what_if(struct kp_eval *eval, const double shape[3], struct kp_occupancy *out);
 /* NULL if it is empty, or if there is no phrase. */
-const char *kp_eval_phrase(struct kp_eval *eval, const struct kp_phrase *phrase);
+const char *kp_eval_template(struct kp_eval *eval, const struct kp_template *phrase);
 
 /* eval_family.c */
 struct kp_result kp_eval_member(struct kp_eval *eval, const struct kp_member *member);

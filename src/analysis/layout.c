@@ -40,7 +40,7 @@ struct tally {
 static void tally_symbol(const struct kp_symbol *symbol, void *context) {
     struct tally *tally = context;
     size_t alternatives = symbol->metric ? symbol->metric->first_of.count : 0;
-    if (!alternatives && (symbol->kind != KP_SYMBOL_STORED || strchr(symbol->name, ':')))
+    if (!kp_symbol_is_wanted(symbol))
         return;
     bool is_held = tally->eval->columns[symbol->index] != KP_NONE;
     for (size_t i = 0; i < alternatives; i++)

@@ -230,7 +230,7 @@ static void load_member(struct kp_loader *loader, struct kp_member *member) {
     for (size_t i = 0; i < member->fields.count && kp_load_ok(loader); i++) {
         struct kp_symbol *field = member->fields.items[i].symbol;
         field->metric->collects = true;
-        field->metric->say = kp_load_phrase(loader, field->node);
+        field->metric->say = kp_load_template(loader, field->node);
         field->uses = kp_load_take_uses(loader, 0);
     }
 }

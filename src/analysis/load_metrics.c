@@ -139,7 +139,7 @@ void kp_load_metric(struct kp_loader *loader, struct kp_symbol *symbol) {
                      symbol->name);
     loader->scope = symbol->scope;
     metric->formula = kp_load_expr(loader, formula);
-    metric->say = kp_load_phrase(loader, say);
+    metric->say = kp_load_template(loader, say);
     /* first_of is collected as one want with alternatives, and not name by name. */
     loader->peeking++;
     load_first_of(loader, first_of, metric);
@@ -152,6 +152,7 @@ void kp_load_metric(struct kp_loader *loader, struct kp_symbol *symbol) {
     metric->collects = !kp_load_peeks(loader, node);
     metric->legacy = kp_yaml_flag(yaml, kp_yaml_get(node, "legacy"), false);
     metric->better = kp_yaml_choice(yaml, kp_yaml_get(node, "better"), "lower neither higher", 1) - 1;
+    metric->compared = kp_yaml_get(node, "better") != NULL;
     metric->steady_percent = kp_yaml_number(yaml, kp_yaml_get(node, "steady"), NAN);
     share_range(loader, metric);
     if (!metric->legacy)

@@ -6,16 +6,6 @@
 
 enum { MAX_RULES = 4096, MAX_EVIDENCE = 32 };
 
-static struct kp_rule *find_rule(const struct kp_library *library, const char *scope,
-                                 const char *id) {
-    for (size_t i = 0; i < library->rules.count; i++) {
-        struct kp_rule *rule = library->rules.items[i];
-        if (strcmp(rule->id, id) == 0 && strcmp(rule->section->scope, scope) == 0)
-            return rule;
-    }
-    return NULL;
-}
-
 static void declare_verdict(struct kp_loader *loader, struct kp_section_def *section) {
     const struct kp_node *node = kp_yaml_get(section->node, "verdict");
     if (!kp_yaml_is_map(&loader->yaml, node, "the verdict", "rules cases about override"))
@@ -43,7 +33,7 @@ void kp_declare_rules(struct kp_loader *loader, struct kp_section_def *section) 
         const struct kp_node *id = kp_yaml_need(yaml, node, "id");
         if (!id || !kp_yaml_name(yaml, id))
             return;
-        struct kp_rule *rule = find_rule(library, section->scope, id->text);
+        struct kp_rule *rule = kp_library_rule(library, section->scope, id->text);
         if (kp_load_overrides(loader, "rule", id, node, rule ? rule->node : NULL) && rule) {
             rule->node = node;
             continue;
@@ -92,7 +82,7 @@ static void load_unless(struct kp_loader *loader, struct kp_rule *rule) {
         struct kp_nearest nearest = {.typed = kp_yaml_text(&loader->yaml, kp_yaml_item(list, i))};
         if (!nearest.typed)
             return;
-        rule->unless.items[i] = find_rule(library, loader->scope, nearest.typed);
+        rule->unless.items[i] = kp_library_rule(library, loader->scope, nearest.typed);
         if (rule->unless.items[i])
             continue;
         for (size_t r = 0; r < library->rules.count; r++)
@@ -119,18 +109,22 @@ static void load_rule(struct kp_loader *loader, struct kp_rule *rule) {
     const struct kp_node *node = rule->node;
     loader->scope = rule->section->scope;
     rule->title = kp_yaml_text(yaml, kp_yaml_get(node, "title"));
-    rule->title = rule->title ? rule->title : title_from(loader, rule->id);
+    bool has_placeholders = rule->title && strchr(rule->title, '{');
+    if (!rule->title || has_placeholders)
+        rule->title = title_from(loader, rule->id);
     rule->about = kp_yaml_text(yaml, kp_yaml_get(node, "about"));
     rule->severity = (enum kp_severity)kp_yaml_choice(yaml, kp_yaml_get(node, "severity"),
                                                       "info advice warning", KP_SEVERITY_ADVICE);
     loader->peeking = kp_load_peeks(loader, node);
     rule->when = kp_load_expr(loader, kp_yaml_need(yaml, node, "when"));
-    rule->say = kp_load_phrase(loader, kp_yaml_need(yaml, node, "say"));
+    rule->say = kp_load_template(loader, kp_yaml_need(yaml, node, "say"));
     if (kp_yaml_get(node, "evidence"))
         kp_load_rows(loader, kp_yaml_get(node, "evidence"), &rule->evidence);
     else
         default_evidence(loader, &rule->evidence);
-    rule->advice = kp_load_phrase(loader, kp_yaml_get(node, "try"));
+    rule->advice = kp_load_template(loader, kp_yaml_get(node, "try"));
+    if (has_placeholders)
+        rule->heading = kp_load_template(loader, kp_yaml_get(node, "title"));
     rule->gain = kp_load_expr(loader, kp_yaml_get(node, "gain"));
     rule->saves = kp_load_expr(loader, kp_yaml_get(node, "saves"));
     rule->rank = kp_load_expr(loader, kp_yaml_get(node, "rank"));
@@ -187,8 +181,8 @@ static void load_verdict(struct kp_loader *loader, struct kp_verdict_def *verdic
     verdict->deciding = kp_load_copy_uses(loader, 0);
     for (size_t i = 0; i < verdict->rules.count; i++) {
         const struct kp_node *node = kp_yaml_item(list, i);
-        verdict->rules.items[i].say = kp_load_phrase(loader, kp_yaml_need(yaml, node, "say"));
-        verdict->rules.items[i].advice = kp_load_phrase(loader, kp_yaml_get(node, "try"));
+        verdict->rules.items[i].say = kp_load_template(loader, kp_yaml_need(yaml, node, "say"));
+        verdict->rules.items[i].advice = kp_load_template(loader, kp_yaml_get(node, "try"));
     }
     verdict->uses = kp_load_take_uses(loader, 0);
 }

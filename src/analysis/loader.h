@@ -64,8 +64,8 @@ const struct kp_expr *kp_load_symbol_expr(struct kp_loader *loader, const struct
 /* The place of a character of node's text, for messages. */
 struct kp_node kp_load_place(const struct kp_node *node, const char *at);
 
-/* load_phrase.c */
-const struct kp_phrase *kp_load_phrase(struct kp_loader *loader, const struct kp_node *node);
+/* load_template.c */
+const struct kp_template *kp_load_template(struct kp_loader *loader, const struct kp_node *node);
 
 /* load_metrics.c and load_families.c */
 void kp_declare_metrics(struct kp_loader *loader, const struct kp_node *map);

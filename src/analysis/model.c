@@ -14,6 +14,16 @@ struct kp_symbol *kp_library_symbol(const struct kp_library *library, const char
     return index < library->symbols.count ? library->symbols.items[index] : NULL;
 }
 
+struct kp_rule *kp_library_rule(const struct kp_library *library, const char *scope,
+                                 const char *id) {
+    for (size_t i = 0; i < library->rules.count; i++) {
+        struct kp_rule *rule = library->rules.items[i];
+        if (strcmp(rule->id, id) == 0 && strcmp(rule->section->scope, scope) == 0)
+            return rule;
+    }
+    return NULL;
+}
+
 bool kp_texts_hold(const char *const *texts, const char *text) {
     for (; texts && *texts; texts++)
         if (strcasecmp(*texts, text) == 0)
@@ -56,6 +66,11 @@ bool kp_is_stored_name(const char *name) {
 
 bool kp_symbol_is_listed(const struct kp_symbol *symbol) {
     return symbol->kind == KP_SYMBOL_METRIC && !*symbol->scope && !symbol->metric->say;
+}
+
+bool kp_symbol_is_wanted(const struct kp_symbol *symbol) {
+    return symbol->metric ? symbol->metric->first_of.count > 0
+                          : symbol->kind == KP_SYMBOL_STORED && !strchr(symbol->name, ':');
 }
 
 bool kp_glob_matches(const char *pattern, const char *text, size_t length) {

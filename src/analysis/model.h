@@ -44,14 +44,14 @@ struct kp_expr {
 };
 
 /* Text with placeholders and conditional parts. */
-struct kp_phrase {
+struct kp_template {
     enum {
-        KP_PHRASE_LITERAL,
-        KP_PHRASE_VALUE,  /* `expr`, in `format` */
-        KP_PHRASE_RUN,    /* parts, end to end */
-        KP_PHRASE_LIST,   /* parts, joined by spaces */
-        KP_PHRASE_ONE_OF, /* the first part that applies */
-        KP_PHRASE_WHEN,   /* if `expr` the first part, else the second, if there is one */
+        KP_TEMPLATE_LITERAL,
+        KP_TEMPLATE_VALUE,  /* `expr`, in `format` */
+        KP_TEMPLATE_RUN,    /* parts, end to end */
+        KP_TEMPLATE_LIST,   /* parts, joined by spaces */
+        KP_TEMPLATE_ONE_OF, /* the first part that applies */
+        KP_TEMPLATE_WHEN,   /* if `expr` the first part, else the second, if there is one */
     } kind;
     enum {
         KP_FORMAT_AUTO,
@@ -64,7 +64,7 @@ struct kp_phrase {
     const char *text; /* the literal, unit or noun; of a RUN, its source */
     const char *plural;
     const struct kp_expr *expr;
-    KP_LIST(struct kp_phrase) parts;
+    KP_LIST(struct kp_template) parts;
 };
 
 struct kp_use {
@@ -87,10 +87,11 @@ struct kp_range_rule {
 struct kp_metric_def {
     kp_symbols first_of;
     const struct kp_expr *formula, *otherwise, *at_least;
-    const struct kp_phrase *say;
+    const struct kp_template *say;
     const struct kp_expr *low, *high;
     bool collects, legacy;
-    int better; /* 1 for higher, -1 for lower, else 0 */
+    bool compared; /* it has `better`, so kprof compare watches it */
+    int better;    /* 1 for higher, -1 for lower, else 0 */
     double steady_percent;
 };
 
@@ -205,7 +206,8 @@ struct kp_rule {
     const struct kp_node *node;
     enum kp_severity severity;
     const struct kp_expr *when, *gain, *saves, *rank, *minor;
-    const struct kp_phrase *say, *advice;
+    const struct kp_template *heading; /* a title with placeholders; else NULL */
+    const struct kp_template *say, *advice;
     struct kp_table_def evidence;
     KP_LIST(const struct kp_rule *) unless;
     kp_uses uses;
@@ -215,7 +217,7 @@ struct kp_verdict_rule {
     const char *bound, *title;
     const struct kp_symbol *unit; /* a family or a member; or NULL */
     const struct kp_expr *when, *unit_when, *percent, *saturated, *provisional;
-    const struct kp_phrase *say, *advice;
+    const struct kp_template *say, *advice;
 };
 
 struct kp_verdict_def {
@@ -283,6 +285,8 @@ struct kp_library {
 /* NULL if there is none. */
 struct kp_symbol *kp_library_symbol(const struct kp_library *library, const char *scope,
                                     const char *name);
+struct kp_rule *kp_library_rule(const struct kp_library *library, const char *scope,
+                                const char *id);
 /* By name or alias. */
 const struct kp_set *kp_library_set(const struct kp_library *library, const char *name);
 const struct kp_section_def *kp_library_section(const struct kp_library *library, const char *id);
@@ -290,6 +294,8 @@ const struct kp_section_def *kp_library_section(const struct kp_library *library
 bool kp_is_stored_name(const char *name);
 /* Whether it is a named metric of launches that a user can ask for, and so no mere phrase. */
 bool kp_symbol_is_listed(const struct kp_symbol *symbol);
+/* Whether it stands for one stored value: a stored metric, or a `first_of`. */
+bool kp_symbol_is_wanted(const struct kp_symbol *symbol);
 bool kp_texts_hold(const char *const *texts, const char *text);
 /* In the pattern, '*' stands for any text. */
 bool kp_glob_matches(const char *pattern, const char *text, size_t length);

@@ -29,9 +29,15 @@ static int ascending(const void *left_at, const void *right_at) {
     return (left > right) - (left < right);
 }
 
+static double quantile(const double *sorted, size_t count, double fraction) {
+    double place = fraction * (double)(count - 1);
+    double below = sorted[(size_t)floor(place)], above = sorted[(size_t)ceil(place)];
+    return below + (above - below) * (place - floor(place));
+}
+
 struct kp_spread kp_spread_of(double *numbers, size_t count) {
     if (!count)
-        return (struct kp_spread){0, NAN, NAN, NAN, NAN, NAN};
+        return (struct kp_spread){0, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     qsort(numbers, count, sizeof(*numbers), ascending);
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++)
@@ -44,7 +50,9 @@ struct kp_spread kp_spread_of(double *numbers, size_t count) {
         .min = numbers[0],
         .max = numbers[count - 1],
         .mean = mean,
-        .median = (numbers[(count - 1) / 2] + numbers[count / 2]) / 2,
+        .median = quantile(numbers, count, 0.5),
+        .lower_quartile = quantile(numbers, count, 0.25),
+        .upper_quartile = quantile(numbers, count, 0.75),
         .deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : 0,
     };
 }
@@ -68,11 +76,13 @@ static size_t group_index(struct gathering *gathering, const struct kp_launch *l
     memset(&key, 0, sizeof(key));
     key.name = name_index(gathering, launch->kernel);
     if (grouping != KP_GROUP_KERNEL) {
+        memcpy(key.grid, launch->grid, sizeof(key.grid));
+        memcpy(key.block, launch->block, sizeof(key.block));
+    }
+    if (grouping != KP_GROUP_KERNEL && grouping != KP_GROUP_SHAPE) {
         key.device = launch->device->ordinal;
         key.host = kp_names_add(&gathering->texts, launch->process->host ? launch->process->host : "");
         key.process = grouping == KP_GROUP_PER_GPU ? 0 : (uintptr_t)launch->process;
-        memcpy(key.grid, launch->grid, sizeof(key.grid));
-        memcpy(key.block, launch->block, sizeof(key.block));
     }
     if (grouping == KP_GROUP_PER_NVTX)
         key.nvtx = kp_names_add(&gathering->texts, launch->nvtx ? launch->nvtx : "");
@@ -160,7 +170,8 @@ static bool keep_rows(struct kp_arena *arena, struct kp_rows *rows) {
     return items != NULL;
 }
 
-bool kp_group_keep(struct kp_group *group, const struct kp_document *document,
+/* Copies what the next read would overwrite. */
+static bool keep_document(struct kp_group *group, const struct kp_document *document,
                    struct kp_arena *arena) {
     struct kp_launch *launch = &group->launch;
     struct kp_finding *findings =
@@ -171,7 +182,7 @@ bool kp_group_keep(struct kp_group *group, const struct kp_document *document,
     group->findings = findings;
     group->finding_count = findings ? document->finding_count : 0;
     for (size_t i = 0; i < group->finding_count; i++)
-        if (!keep_text(arena, &findings[i].text) || !keep_text(arena, &findings[i].advice) ||
+        if (!keep_text(arena, &findings[i].title) || !keep_text(arena, &findings[i].text) || !keep_text(arena, &findings[i].advice) ||
             !keep_rows(arena, &findings[i].evidence))
             return false;
     return findings && keep_text(arena, &group->verdict.text) &&
@@ -201,7 +212,7 @@ static enum kp_status describe_group(struct gathering *gathering, struct kp_grou
         group->share_percent = stored_number(source, document.launch, KP_TRACE_SHARE);
     }
     gathering->summary->traced |= group->traced;
-    return kp_group_keep(group, &document, &gathering->summary->arena) ? KP_OK : kp_fail_nomem(err);
+    return keep_document(group, &document, &gathering->summary->arena) ? KP_OK : kp_fail_nomem(err);
 }
 
 /* NaN sorts last. */

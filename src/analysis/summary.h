@@ -15,12 +15,14 @@ enum kp_grouping {
     KP_GROUP_PER_KERNEL, /* by process, device, name, grid and block */
     KP_GROUP_PER_GPU,    /* by device, name, grid and block, over all processes */
     KP_GROUP_PER_NVTX,   /* as per kernel, and by NVTX range */
+    KP_GROUP_SHAPE,      /* by name, grid and block */
 };
 
 /* Of the launches that have the value. Figures are NaN if `count` is 0. */
 struct kp_spread {
     size_t count;
     double min, max, mean, median, deviation;
+    double lower_quartile, upper_quartile;
 };
 
 struct kp_summary_row {
@@ -66,10 +68,6 @@ struct kp_summary {
 enum kp_status kp_summary_make(struct kp_analyser *analyser, enum kp_grouping grouping,
                                bool with_rows, struct kp_summary *out, struct kp_error *err);
 void kp_summary_free(struct kp_summary *summary);
-
-/* Copies a verdict and findings out of the analyser, into `arena`. False when out of memory. */
-bool kp_group_keep(struct kp_group *group, const struct kp_document *document,
-                   struct kp_arena *arena);
 
 /* Fills a group's `rows`. They borrow from the analyser. */
 enum kp_status kp_group_add_rows(struct kp_analyser *analyser, struct kp_group *group,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static void read_format(struct kp_loader *loader, const struct kp_node *node, const char **at,
-                        struct kp_phrase *part) {
+                        struct kp_template *part) {
     struct kp_node place = kp_load_place(node, *at);
     size_t length = strcspn(*at, "}");
     char *format = kp_arena_strndup(loader->yaml.arena, *at, length);
@@ -38,9 +38,9 @@ static void read_format(struct kp_loader *loader, const struct kp_node *node, co
 }
 
 static void read_placeholder(struct kp_loader *loader, const struct kp_node *node, const char **at,
-                             struct kp_phrase *part) {
+                             struct kp_template *part) {
     ++*at;
-    part->kind = KP_PHRASE_VALUE;
+    part->kind = KP_TEMPLATE_VALUE;
     part->expr = kp_load_inner_expr(loader, node, at);
     if (**at == ':') {
         ++*at;
@@ -49,7 +49,7 @@ static void read_placeholder(struct kp_loader *loader, const struct kp_node *nod
     *at += **at == '}';
 }
 
-static void read_run(struct kp_loader *loader, const struct kp_node *node, struct kp_phrase *out) {
+static void read_run(struct kp_loader *loader, const struct kp_node *node, struct kp_template *out) {
     const char *at = node->text;
     size_t most = 1;
     for (const char *brace = at; (brace = strpbrk(brace, "{}")); brace++)
@@ -57,11 +57,11 @@ static void read_run(struct kp_loader *loader, const struct kp_node *node, struc
     out->text = node->text;
     if (most == 1)
         return;
-    out->kind = KP_PHRASE_RUN;
+    out->kind = KP_TEMPLATE_RUN;
     kp_load_list(loader, &out->parts, most);
     out->parts.count = 0;
     while (*at && kp_load_ok(loader)) {
-        struct kp_phrase *part = &out->parts.items[out->parts.count++];
+        struct kp_template *part = &out->parts.items[out->parts.count++];
         if (at[0] == '{' && at[1] != '{') {
             read_placeholder(loader, node, &at, part);
             continue;
@@ -79,29 +79,29 @@ static void read_run(struct kp_loader *loader, const struct kp_node *node, struc
 }
 
 static void read_phrase(struct kp_loader *loader, const struct kp_node *node,
-                        struct kp_phrase *out);
+                        struct kp_template *out);
 
 static void read_parts(struct kp_loader *loader, const struct kp_node *list,
-                       struct kp_phrase *out) {
+                       struct kp_template *out) {
     kp_load_list(loader, &out->parts, kp_yaml_count(list));
     for (size_t i = 0; i < out->parts.count; i++)
         read_phrase(loader, kp_yaml_item(list, i), &out->parts.items[i]);
 }
 
 static void read_phrase(struct kp_loader *loader, const struct kp_node *node,
-                        struct kp_phrase *out) {
+                        struct kp_template *out) {
     struct kp_yaml *yaml = &loader->yaml;
     if (!node || !kp_load_ok(loader))
         return;
     if (node->kind == KP_NODE_TEXT) {
         read_run(loader, node, out);
     } else if (node->kind == KP_NODE_LIST) {
-        out->kind = KP_PHRASE_LIST;
+        out->kind = KP_TEMPLATE_LIST;
         read_parts(loader, node, out);
     } else if (node->count == 1 && kp_yaml_value(node, 0)->is_null) {
         kp_yaml_fail(yaml, node, "quote text that starts with {");
     } else if (kp_yaml_get(node, "one_of")) {
-        out->kind = KP_PHRASE_ONE_OF;
+        out->kind = KP_TEMPLATE_ONE_OF;
         if (kp_yaml_is_map(yaml, node, "a part", "one_of"))
             read_parts(loader, kp_yaml_get(node, "one_of"), out);
     } else if (node->count == 1 && strchr(kp_yaml_key(node, 0)->text, ' ')) {
@@ -109,7 +109,7 @@ static void read_phrase(struct kp_loader *loader, const struct kp_node *node,
     } else if (kp_yaml_is_map(yaml, node, "a part", "when say else one_of")) {
         const struct kp_node *branches[] = {kp_yaml_need(yaml, node, "say"),
                                             kp_yaml_get(node, "else")};
-        out->kind = KP_PHRASE_WHEN;
+        out->kind = KP_TEMPLATE_WHEN;
         out->expr = kp_load_expr(loader, kp_yaml_need(yaml, node, "when"));
         kp_load_list(loader, &out->parts, branches[1] ? 2U : 1U);
         for (size_t i = 0; i < out->parts.count; i++)
@@ -117,8 +117,8 @@ static void read_phrase(struct kp_loader *loader, const struct kp_node *node,
     }
 }
 
-const struct kp_phrase *kp_load_phrase(struct kp_loader *loader, const struct kp_node *node) {
-    struct kp_phrase *phrase = node ? kp_yaml_alloc(&loader->yaml, 1, sizeof(*phrase)) : NULL;
+const struct kp_template *kp_load_template(struct kp_loader *loader, const struct kp_node *node) {
+    struct kp_template *phrase = node ? kp_yaml_alloc(&loader->yaml, 1, sizeof(*phrase)) : NULL;
     if (phrase)
         read_phrase(loader, node, phrase);
     return phrase;

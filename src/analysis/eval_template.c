@@ -15,7 +15,7 @@ static const char *spoken_unit(const char *unit) {
     return unit && kp_text_starts(unit, "byte/") && !strstr(unit, "sector") ? "byte" : "";
 }
 
-static void add_number(struct kp_buf *out, const struct kp_phrase *part, struct kp_result result) {
+static void add_number(struct kp_buf *out, const struct kp_template *part, struct kp_result result) {
     double number = result.value.number;
     if (part->format == KP_FORMAT_DECIMALS) {
         kp_buf_printf(out, "%.*f", part->decimals, number);
@@ -36,7 +36,7 @@ static void add_number(struct kp_buf *out, const struct kp_phrase *part, struct 
     kp_buf_puts(out, kp_number_spoken(number, part->format == KP_FORMAT_UNIT ? part->text : unit).text);
 }
 
-static void add_value(struct kp_eval *eval, const struct kp_phrase *part) {
+static void add_value(struct kp_eval *eval, const struct kp_template *part) {
     struct kp_result result = kp_eval_expr(eval, part->expr);
     struct kp_buf *out = &eval->scratch;
     const char *text = result.value.text;
@@ -51,9 +51,9 @@ static void add_value(struct kp_eval *eval, const struct kp_phrase *part) {
     }
 }
 
-static bool add_phrase(struct kp_eval *eval, const struct kp_phrase *phrase, size_t start);
+static bool add_phrase(struct kp_eval *eval, const struct kp_template *phrase, size_t start);
 
-static void add_list(struct kp_eval *eval, const struct kp_phrase *list, size_t start) {
+static void add_list(struct kp_eval *eval, const struct kp_template *list, size_t start) {
     struct kp_buf *out = &eval->scratch;
     size_t first = out->length;
     for (size_t i = 0; i < list->parts.count; i++) {
@@ -68,30 +68,30 @@ static void add_list(struct kp_eval *eval, const struct kp_phrase *list, size_t 
 }
 
 /* Returns whether the phrase applies. */
-static bool add_phrase(struct kp_eval *eval, const struct kp_phrase *phrase, size_t start) {
-    const struct kp_phrase *parts = phrase->parts.items;
+static bool add_phrase(struct kp_eval *eval, const struct kp_template *phrase, size_t start) {
+    const struct kp_template *parts = phrase->parts.items;
     if (eval->scratch.length - start > MAX_TEXT)
         return true;
     switch (phrase->kind) {
-    case KP_PHRASE_LITERAL:
+    case KP_TEMPLATE_LITERAL:
         kp_buf_puts(&eval->scratch, phrase->text);
         break;
-    case KP_PHRASE_VALUE:
+    case KP_TEMPLATE_VALUE:
         add_value(eval, phrase);
         break;
-    case KP_PHRASE_RUN:
+    case KP_TEMPLATE_RUN:
         for (size_t i = 0; i < phrase->parts.count; i++)
             add_phrase(eval, &parts[i], start);
         break;
-    case KP_PHRASE_LIST:
+    case KP_TEMPLATE_LIST:
         add_list(eval, phrase, start);
         break;
-    case KP_PHRASE_ONE_OF:
+    case KP_TEMPLATE_ONE_OF:
         for (size_t i = 0; i < phrase->parts.count; i++)
             if (add_phrase(eval, &parts[i], start))
                 return true;
         return false;
-    case KP_PHRASE_WHEN: {
+    case KP_TEMPLATE_WHEN: {
         size_t branch = kp_eval_allows(eval, phrase->expr) ? 0 : 1;
         return branch < phrase->parts.count && add_phrase(eval, &parts[branch], start);
     }
@@ -99,7 +99,7 @@ static bool add_phrase(struct kp_eval *eval, const struct kp_phrase *phrase, siz
     return true;
 }
 
-const char *kp_eval_phrase(struct kp_eval *eval, const struct kp_phrase *phrase) {
+const char *kp_eval_template(struct kp_eval *eval, const struct kp_template *phrase) {
     if (!phrase)
         return NULL;
     struct kp_buf *out = &eval->scratch;
