@@ -114,10 +114,10 @@ static const struct chip_plan *find_chip(const struct kp_application *applicatio
 }
 
 /* With a part missing, the largest of the others would only be a lower bound. */
-static struct kp_value largest(const struct kp_maximum *maximum, const struct kp_row *row) {
+static struct kp_value largest(const struct kp_maximum *maximum, const struct kp_values *row) {
     double most = 0;
     for (size_t i = 0; i < maximum->parts.count; i++) {
-        const struct kp_value *part = kp_row_find(row, maximum->parts.items[i]);
+        const struct kp_value *part = kp_values_find(row, maximum->parts.items[i]);
         if (!part || !kp_value_is_number(*part))
             return kp_value_missing(part ? part->missing : KP_MISSING_PASS_FAILED);
         most = fmax(most, part->number);
@@ -125,14 +125,14 @@ static struct kp_value largest(const struct kp_maximum *maximum, const struct kp
     return kp_value_of(most);
 }
 
-static void add_missing(struct kp_row *row, const kp_strings *names, enum kp_missing reason) {
+static void add_missing(struct kp_values *row, const kp_strings *names, enum kp_missing reason) {
     for (size_t i = 0; i < names->count; i++)
-        kp_row_add(row, names->items[i], "", kp_value_missing(reason));
+        kp_values_add(row, names->items[i], "", kp_value_missing(reason));
 }
 
 /* Of a repeated name the first counts, so a reason never hides a value. */
 void kp_application_complete_row(const struct kp_application *application,
-                                 const struct kp_measured *measured, struct kp_row *row) {
+                                 const struct kp_measured *measured, struct kp_values *row) {
     const struct chip_plan *plan = find_chip(application, measured->readings->set->chip);
     if (!plan)
         return;
@@ -141,11 +141,12 @@ void kp_application_complete_row(const struct kp_application *application,
         add_missing(row, &groups->groups.items[i], KP_MISSING_PASS_FAILED);
     add_missing(row, &groups->unserved, KP_MISSING_NOT_REPLAYED);
     for (size_t i = 0; i < groups->maxima.count; i++)
-        kp_row_add(row, groups->maxima.items[i].name, "%", largest(&groups->maxima.items[i], row));
+        kp_values_add(row, groups->maxima.items[i].name, "%",
+                      largest(&groups->maxima.items[i], row));
     for (size_t i = 0; i < groups->whole.absent.count; i++) {
         const struct kp_absent *absent = &groups->whole.absent.items[i];
         if (!strchr(absent->name, ':'))
-            kp_row_add(row, absent->name, "", kp_value_missing(absent->reason));
+            kp_values_add(row, absent->name, "", kp_value_missing(absent->reason));
     }
 }
 

@@ -93,7 +93,7 @@ static enum kp_status take_device(struct kp_profiling *profiling, struct kp_seen
     if (!seen || !keep(profiling, &record.name) || !keep(profiling, &record.chip) ||
         !keep(profiling, &record.uuid) || !kp_array_push(&process->devices, seen))
         return kp_fail_nomem(err);
-    const struct kp_row *figures = &seen->figures;
+    const struct kp_values *figures = &seen->figures;
     kp_figures_of_device(&record, kp_text_or(record.name, NULL), &seen->figures);
     seen->device = (struct kp_device){
         .ordinal = record.ordinal < 0 ? KP_UNKNOWN : record.ordinal,
@@ -101,9 +101,9 @@ static enum kp_status take_device(struct kp_profiling *profiling, struct kp_seen
         .chip = kp_text_or(record.chip, NULL),
         .uuid = kp_text_or(record.uuid, NULL),
         .cc_major =
-            small_number(kp_row_number(figures, "device__attribute_compute_capability_major")),
+            small_number(kp_values_number(figures, "device__attribute_compute_capability_major")),
         .cc_minor =
-            small_number(kp_row_number(figures, "device__attribute_compute_capability_minor")),
+            small_number(kp_values_number(figures, "device__attribute_compute_capability_minor")),
     };
     return figures->failed ? kp_fail_nomem(err) : KP_OK;
 }
@@ -280,6 +280,7 @@ static enum kp_status measure(struct kp_profiling *profiling, struct kp_measured
     if (record->config < 0)
         return KP_OK;
     profiling->replayed++;
+    profiling->replay_ns += record->replay_ns > 0 ? (double)record->replay_ns : 0;
     if (record->passes > profiling->most_passes)
         profiling->most_passes = record->passes;
     return read_counters(profiling, measured, record, err);
@@ -322,9 +323,6 @@ static enum kp_status take_launch(struct kp_profiling *profiling, struct kp_seen
 
 static enum kp_status take_begin(struct kp_profiling *profiling, struct kp_seen_process *process,
                                  const struct kp_record_launch *record, struct kp_error *err) {
-    process->replaying.kernel = NULL;
-    if (record->passes == 0) /* It ended with no result. */
-        return KP_OK;
     process->replaying.kernel = find_kernel(profiling, record->kernel);
     process->replaying.sequence = record->sequence;
     process->replaying.passes = record->passes;
@@ -343,6 +341,10 @@ static enum kp_status take_tally(struct kp_profiling *profiling, struct kp_seen_
 static enum kp_status take_note(struct kp_profiling *profiling, struct kp_seen_process *process,
                                 const struct kp_record_note *record, struct kp_error *err) {
     struct kp_seen_note note = {record->kind, record->text, record->slot, 0};
+    if (strcmp(note.kind, KP_NOTE_REPLAY_OVER) == 0) {
+        process->replaying.kernel = NULL;
+        return KP_OK;
+    }
     if (process->notes.count == MAX_PER_PROCESS)
         return KP_OK;
     if (!keep(profiling, &note.kind) || !keep(profiling, &note.text) ||
@@ -466,7 +468,7 @@ struct kp_handlers kp_collect_handlers(struct kp_profiling *profiling) {
 
 static void free_process(struct kp_seen_process *process) {
     for (size_t i = 0; i < process->devices.count; i++)
-        kp_row_free(&process->devices.items[i]->figures);
+        kp_values_free(&process->devices.items[i]->figures);
     kp_array_free(&process->devices);
     kp_array_free(&process->sets);
     kp_array_free(&process->tallies);
@@ -488,6 +490,6 @@ void kp_collect_free(struct kp_profiling *profiling) {
     kp_array_free(&profiling->notes);
     kp_names_free(&profiling->kernel_names);
     kp_names_free(&profiling->texts);
-    kp_row_free(&profiling->row);
+    kp_values_free(&profiling->row);
     kp_arena_free(&profiling->arena);
 }

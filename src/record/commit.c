@@ -27,17 +27,17 @@ static struct kp_value counter_value(const char *name, double number) {
                                          : kp_value_missing(KP_MISSING_ZERO_DIVISOR);
 }
 
-static void add_missing(struct kp_row *row, const char *name, enum kp_missing reason) {
+static void add_missing(struct kp_values *row, const char *name, enum kp_missing reason) {
     if (!strchr(name, ':')) /* regex: and breakdown: name no one value */
-        kp_row_add(row, name, "", kp_value_missing(reason));
+        kp_values_add(row, name, "", kp_value_missing(reason));
 }
 
-static void add_counters(const struct kp_measured *measured, struct kp_row *row) {
+static void add_counters(const struct kp_measured *measured, struct kp_values *row) {
     for (const struct kp_reading *reading = measured->readings; reading; reading = reading->next) {
         const struct kp_counter_set *set = reading->set;
         for (size_t i = 0; i < set->names.count; i++)
-            kp_row_add(row, set->names.items[i], set->units[i].name,
-                       counter_value(set->names.items[i], reading->numbers[i]));
+            kp_values_add(row, set->names.items[i], set->units[i].name,
+                          counter_value(set->names.items[i], reading->numbers[i]));
         for (size_t i = 0; i < set->absent_count; i++)
             add_missing(row, set->absent[i].name, set->absent[i].reason);
     }
@@ -45,7 +45,7 @@ static void add_counters(const struct kp_measured *measured, struct kp_row *row)
 
 static enum kp_status explain_computed(struct kp_profiling *profiling, const char *name,
                                        struct kp_error *err) {
-    struct kp_row *row = &profiling->row;
+    struct kp_values *row = &profiling->row;
     struct kp_nearest nearest = {.typed = name};
     for (size_t i = 0; i < row->metrics.count; i++)
         kp_nearest_offer(&nearest, row->metrics.items[i].name);
@@ -65,7 +65,7 @@ static enum kp_status add_reasons(struct kp_profiling *profiling,
         if (name && !kp_metric_is_computed(name) && !measured->readings)
             add_missing(&profiling->row, name, measured->missing);
         else if (name && want->typed && kp_metric_is_computed(name) &&
-                 !kp_row_find(&profiling->row, name))
+                 !kp_values_find(&profiling->row, name))
             KP_TRY(explain_computed(profiling, name, err));
     }
     return KP_OK;
@@ -73,12 +73,13 @@ static enum kp_status add_reasons(struct kp_profiling *profiling,
 
 static enum kp_status fill_row(struct kp_profiling *profiling, const struct kp_measured *measured,
                                struct kp_error *err) {
-    struct kp_row *row = &profiling->row;
-    kp_row_clear(row);
+    struct kp_values *row = &profiling->row;
+    kp_values_clear(row);
     kp_figures_of_launch(&measured->launch, &measured->device->figures, row);
     add_counters(measured, row);
     if (!measured->readings && measured->launch.duration_ns >= 0)
-        kp_row_add(row, DURATION_METRIC, "ns", kp_value_of((double)measured->launch.duration_ns));
+        kp_values_add(row, DURATION_METRIC, "ns",
+                      kp_value_of((double)measured->launch.duration_ns));
     if (measured->readings && profiling->application)
         kp_application_complete_row(profiling->application, measured, row);
     KP_TRY(add_reasons(profiling, measured, err));

@@ -70,37 +70,39 @@ static const struct {
     ATTRIBUTE(WARP_SIZE, "warp_size"),
 };
 
-void kp_row_add(struct kp_row *row, const char *name, const char *unit, struct kp_value value) {
+void kp_values_add(struct kp_values *row, const char *name, const char *unit,
+                   struct kp_value value) {
     row->failed = row->failed || !kp_array_reserve(&row->values, row->values.count + 1) ||
                   !kp_array_push(&row->metrics, (struct kp_metric){name, unit});
     if (!row->failed)
         row->values.items[row->values.count++] = value;
 }
 
-const struct kp_value *kp_row_find(const struct kp_row *row, const char *name) {
+const struct kp_value *kp_values_find(const struct kp_values *row, const char *name) {
     for (size_t i = 0; i < row->metrics.count; i++)
         if (strcmp(row->metrics.items[i].name, name) == 0)
             return &row->values.items[i];
     return NULL;
 }
 
-double kp_row_number(const struct kp_row *row, const char *name) {
-    const struct kp_value *value = kp_row_find(row, name);
+double kp_values_number(const struct kp_values *row, const char *name) {
+    const struct kp_value *value = kp_values_find(row, name);
     return value && kp_value_is_number(*value) ? value->number : NAN;
 }
 
-void kp_row_clear(struct kp_row *row) {
+void kp_values_clear(struct kp_values *row) {
     row->metrics.count = row->values.count = 0;
 }
 
-void kp_row_free(struct kp_row *row) {
+void kp_values_free(struct kp_values *row) {
     kp_array_free(&row->metrics);
     kp_array_free(&row->values);
 }
 
-static void add(struct kp_row *row, const char *name, const char *unit, double number) {
-    kp_row_add(row, name, unit,
-               isfinite(number) ? kp_value_of(number) : kp_value_missing(KP_MISSING_NOT_COLLECTED));
+static void add(struct kp_values *row, const char *name, const char *unit, double number) {
+    kp_values_add(row, name, unit,
+                  isfinite(number) ? kp_value_of(number)
+                                   : kp_value_missing(KP_MISSING_NOT_COLLECTED));
 }
 
 static double known(int64_t number) {
@@ -112,7 +114,7 @@ double kp_figures_volume(const int64_t sides[3]) {
 }
 
 void kp_figures_of_device(const struct kp_record_device *device, const char *name,
-                          struct kp_row *row) {
+                          struct kp_values *row) {
     const struct kp_record_attribute *answers = device->attributes.data;
     size_t count = device->attributes.size / sizeof(*answers);
     for (size_t i = 0; i < KP_ARRAY_LEN(attributes); i++) {
@@ -123,28 +125,28 @@ void kp_figures_of_device(const struct kp_record_device *device, const char *nam
         add(row, attributes[i].name, "", number);
     }
     if (name)
-        kp_row_add(row, "device__attribute_display_name", "",
-                   (struct kp_value){.text = name, .missing = KP_PRESENT});
+        kp_values_add(row, "device__attribute_display_name", "",
+                      (struct kp_value){.text = name, .missing = KP_PRESENT});
     add(row, "device__attribute_device_index", "", known(device->ordinal));
     add(row, "device__attribute_total_memory", "", known(device->memory_bytes));
     add(row, "device__attribute_max_warps_per_multiprocessor", "",
-        kp_row_number(row, "device__attribute_max_threads_per_multiprocessor") /
-            kp_row_number(row, "device__attribute_warp_size"));
+        kp_values_number(row, "device__attribute_max_threads_per_multiprocessor") /
+            kp_values_number(row, "device__attribute_warp_size"));
     add(row, "device__attribute_max_gpu_frequency_khz", "",
-        kp_row_number(row, "device__attribute_clock_rate"));
+        kp_values_number(row, "device__attribute_clock_rate"));
     add(row, "device__attribute_max_mem_frequency_khz", "",
-        kp_row_number(row, "device__attribute_memory_clock_rate"));
+        kp_values_number(row, "device__attribute_memory_clock_rate"));
     add(row, "device__attribute_fb_bus_width", "",
-        kp_row_number(row, "device__attribute_global_memory_bus_width"));
+        kp_values_number(row, "device__attribute_global_memory_bus_width"));
 }
 
-static void add_shape(const struct kp_record_launch *launch, struct kp_row *row) {
+static void add_shape(const struct kp_record_launch *launch, struct kp_values *row) {
     static const char *const sides[][3] = {
         {"launch__grid_dim_x", "launch__block_dim_x", "launch__cluster_dim_x"},
         {"launch__grid_dim_y", "launch__block_dim_y", "launch__cluster_dim_y"},
         {"launch__grid_dim_z", "launch__block_dim_z", "launch__cluster_dim_z"},
     };
-    bool has_clusters = kp_row_number(row, "device__attribute_cluster_launch") > 0 ||
+    bool has_clusters = kp_values_number(row, "device__attribute_cluster_launch") > 0 ||
                         kp_figures_volume(launch->cluster) > 0;
     for (size_t i = 0; i < 3; i++) {
         add(row, sides[i][0], "", known(launch->grid[i]));
@@ -159,10 +161,10 @@ static void add_shape(const struct kp_record_launch *launch, struct kp_row *row)
     add(row, "launch__cluster_max_active", "cluster", known(launch->max_active_clusters));
 }
 
-static void add_resources(const struct kp_record_launch *launch, struct kp_row *row) {
+static void add_resources(const struct kp_record_launch *launch, struct kp_values *row) {
     double fixed = known(launch->static_shared_bytes),
            dynamic = known(launch->dynamic_shared_bytes);
-    double reserve = kp_row_number(row, "device__attribute_reserved_shared_memory_per_block");
+    double reserve = kp_values_number(row, "device__attribute_reserved_shared_memory_per_block");
     add(row, "launch__registers_per_thread", "register/thread", known(launch->registers));
     add(row, "launch__shared_mem_per_block_static", "byte/block", fixed);
     add(row, "launch__shared_mem_per_block_dynamic", "byte/block", dynamic);
@@ -174,11 +176,12 @@ static void add_resources(const struct kp_record_launch *launch, struct kp_row *
 }
 
 static double look_up(const char *name, void *row) {
-    return kp_row_number(row, name);
+    return kp_values_number(row, name);
 }
 
 /* `sms` is NaN where the launch has an unknown share of the device. */
-static void add_occupancy(const struct kp_record_launch *launch, double sms, struct kp_row *row) {
+static void add_occupancy(const struct kp_record_launch *launch, double sms,
+                          struct kp_values *row) {
     struct kp_occupancy_input input;
     struct kp_occupancy fit = {0};
     bool is_known = kp_occupancy_gather(look_up, row, &input) && kp_occupancy_compute(&input, &fit);
@@ -204,13 +207,14 @@ static void add_occupancy(const struct kp_record_launch *launch, double sms, str
         add(row, figures[i].name, figures[i].unit, is_known ? figures[i].number : NAN);
 }
 
-void kp_figures_of_launch(const struct kp_record_launch *launch, const struct kp_row *device,
-                          struct kp_row *row) {
+void kp_figures_of_launch(const struct kp_record_launch *launch, const struct kp_values *device,
+                          struct kp_values *row) {
     for (size_t i = 0; i < device->metrics.count; i++)
-        kp_row_add(row, device->metrics.items[i].name, device->metrics.items[i].unit,
-                   device->values.items[i]);
+        kp_values_add(row, device->metrics.items[i].name, device->metrics.items[i].unit,
+                      device->values.items[i]);
     bool is_green = kp_reason_from_name(launch->skipped) == KP_REASON_GREEN_CONTEXT;
-    double sms = is_green ? NAN : kp_row_number(device, "device__attribute_multiprocessor_count");
+    double sms =
+        is_green ? NAN : kp_values_number(device, "device__attribute_multiprocessor_count");
     add(row, "launch__device_id", "", known(launch->device));
     add(row, "launch__context_id", "", known(launch->context));
     add(row, "launch__stream_id", "", known(launch->stream));

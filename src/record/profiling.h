@@ -26,7 +26,7 @@ struct kp_seen_kernel {
 
 struct kp_seen_device {
     struct kp_device device;
-    struct kp_row figures;
+    struct kp_values figures;
 };
 
 /* The metrics that one configuration's images hold. */
@@ -101,7 +101,7 @@ struct kp_profiling {
     KP_ARRAY(struct kp_seen_kernel *) kernels;
     KP_ARRAY(struct kp_seen_process *) processes;
     KP_ARRAY(struct kp_measured *) pending;
-    struct kp_row row;
+    struct kp_values row;
     struct kp_names texts;
     struct kp_arena arena;
 
@@ -135,7 +135,7 @@ enum kp_status kp_application_match(struct kp_profiling *profiling, struct kp_me
                                     struct kp_error *err);
 /* Adds the throughputs, and the reason for each value that the runs did not give. */
 void kp_application_complete_row(const struct kp_application *application,
-                                 const struct kp_measured *measured, struct kp_row *row);
+                                 const struct kp_measured *measured, struct kp_values *row);
 void kp_application_free(struct kp_application *application); /* Accepts NULL. */
 
 /* account.c */
