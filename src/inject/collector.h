@@ -20,7 +20,7 @@ struct kp_mode {
     /* Whatever was enabled but the STATE domain. On the program's threads, many at once. */
     void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
     /* Takes over NVTX, as InitializeInjectionNvtx2 does, perhaps before `start`: only the plan is
-     * there yet. Without it, NVTX goes to CUPTI. */
+     * there yet. See kp_nvtx_serve. */
     int (*take_nvtx)(void *get_export_table);
     /* Twice a second after kp_collector_start_ticking, on a thread that blocks all signals. */
     void (*tick)(void);

@@ -17,7 +17,6 @@
 
 EXPORTED int InitializeInjection(void);
 EXPORTED int InitializeInjectionNvtx2(void *get_export_table);
-EXPORTED int InitializeInjectionNvtxExtension(void *module_info);
 
 enum { TICK_MS = 500, EXIT_PATIENCE_MS = 2000 };
 
@@ -34,9 +33,7 @@ static struct {
     struct kp_arena arena;
     const char *folder;
     const struct kp_mode *mode; /* NULL if there is no usable plan */
-    bool has_tried_plan, has_tried_attach, has_hooks;
-    bool inherited_cupti;                    /* from a parent that had attached */
-    struct kp_spool_writer *inherited_spool; /* never used, nor closed: its lock may be taken */
+    bool has_tried_plan, has_tried_attach;
     bool can_see_detach;
     pid_t pid;
     atomic_bool is_open, is_running;
@@ -189,15 +186,11 @@ static void on_exit_handlers(void) {
     errno = saved_errno;
 }
 
+/* A child that is forked after cuInit cannot use CUDA, and must not write to its parent's spool.
+ * One that is forked before has attached nothing yet, and will by itself. */
 static void after_fork_in_child(void) {
     pthread_mutex_init(&life.lock, NULL);
-    if (kp_collector.spool)
-        life.inherited_spool = kp_collector.spool;
-    kp_collector.spool = NULL;
-    life.inherited_cupti |= life.has_tried_attach;
-    life.has_tried_attach = false;
     atomic_store(&life.is_open, false);
-    atomic_store(&life.is_running, false);
 }
 
 /* With no spool to say it in, standard error is all that is left. */
@@ -215,8 +208,7 @@ static bool read_plan(void) {
         return false;
     struct kp_error err;
     life.folder = kp_arena_strdup(&life.arena, folder);
-    life.has_hooks = life.folder && pthread_atfork(NULL, NULL, after_fork_in_child) == 0;
-    if (!life.has_hooks)
+    if (!life.folder || pthread_atfork(NULL, NULL, after_fork_in_child) != 0)
         (void)kp_fail_nomem(&err);
     else if (kp_plan_read(folder, &life.arena, &kp_collector.plan, &err) == KP_OK &&
              kp_counts_open(folder, &kp_collector.counts, &err) == KP_OK)
@@ -307,11 +299,6 @@ static bool subscribe(void) {
 }
 
 static enum kp_status load_libraries(struct kp_error *err) {
-    if (life.inherited_cupti)
-        return kp_fail(err, KP_ERR_UNSUPPORTED,
-                       "this process was forked from one that had already started CUPTI, which "
-                       "does not survive a fork. Start workers by spawn or exec, or make no NVTX "
-                       "call before the fork.");
     KP_TRY(kp_driver_load(&kp_collector.driver, err));
     return kp_cupti_load(&kp_collector.cupti, kp_text_or(kp_collector.plan.cupti, NULL), 0, err);
 }
@@ -334,9 +321,8 @@ static void attach(void) {
         else
             kp_collector_error(KP_REASON_ERROR, err.message);
     }
-    /* Last, so that it runs before the handlers that CUPTI registered on the way. A child has its
-     * parent's. */
-    if (!life.inherited_cupti && atexit(on_exit_handlers) != 0)
+    /* Last, so that it runs before the handlers that CUPTI registered on the way. */
+    if (atexit(on_exit_handlers) != 0)
         kp_collector_warning(KP_REASON_ERROR, "out of memory: the last results may be missing");
 }
 
@@ -360,23 +346,7 @@ static int inject(void *unused) {
 }
 
 static int inject_nvtx(void *get_export_table) {
-    if (!read_plan())
-        return 0;
-    if (life.mode->take_nvtx)
-        return life.mode->take_nvtx(get_export_table);
-    attach();
-    return atomic_load(&life.is_running) && kp_collector.cupti.InitializeInjectionNvtx2
-               ? kp_collector.cupti.InitializeInjectionNvtx2(get_export_table)
-               : 0;
-}
-
-static int inject_nvtx_extension(void *module_info) {
-    if (!read_plan() || life.mode->take_nvtx)
-        return 0;
-    attach();
-    return atomic_load(&life.is_running) && kp_collector.cupti.InitializeInjectionNvtxExtension
-               ? kp_collector.cupti.InitializeInjectionNvtxExtension(module_info)
-               : 0;
+    return read_plan() && life.mode->take_nvtx ? life.mode->take_nvtx(get_export_table) : 0;
 }
 
 /* Whatever happens, the driver is told that all is well: the program must run. */
@@ -387,8 +357,4 @@ int InitializeInjection(void) {
 
 int InitializeInjectionNvtx2(void *get_export_table) {
     return set_up(inject_nvtx, get_export_table);
-}
-
-int InitializeInjectionNvtxExtension(void *module_info) {
-    return set_up(inject_nvtx_extension, module_info);
 }

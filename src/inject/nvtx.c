@@ -41,7 +41,7 @@ static struct {
     pthread_key_t key;
     struct kp_nvtx_filter filter;
     struct include *includes;
-    struct kp_names kept, noted_ranges, corrections;
+    struct kp_names noted_ranges, corrections;
     _Atomic uint64_t *correction_counts[MAX_CORRECTIONS];
 
     range_list started;
@@ -120,18 +120,6 @@ enum kp_status kp_nvtx_start(struct kp_error *err) {
     return err->status;
 }
 
-const char *kp_nvtx_keep(const char *text) {
-    int saved_errno = errno;
-    lock();
-    size_t index = kp_names_add(&nvtx.kept, text);
-    const char *kept = index == KP_NONE ? NULL : kp_names_at(&nvtx.kept, index);
-    unlock();
-    if (!kept)
-        atomic_store(&nvtx.has_lost_some, true);
-    errno = saved_errno;
-    return kept;
-}
-
 static bool add_range(range_list *list, const char *domain, const char *name, bool pushed) {
     int saved_errno = errno;
     struct kp_nvtx_range range = {domain, list->count < MAX_OPEN ? strdup(name) : NULL, pushed};
@@ -158,7 +146,7 @@ static int depth_in(const struct thread_ranges *own, const char *domain) {
     return depth;
 }
 
-int kp_nvtx_push(const char *domain, const char *name) {
+static int push(const char *domain, const char *name) {
     struct thread_ranges *own = own_ranges();
     if (!own)
         return -1;
@@ -170,7 +158,7 @@ int kp_nvtx_push(const char *domain, const char *name) {
     return level;
 }
 
-int kp_nvtx_pop(const char *domain) {
+static int pop(const char *domain) {
     struct thread_ranges *own = own_ranges();
     if (!own)
         return -1;
@@ -188,19 +176,19 @@ int kp_nvtx_pop(const char *domain) {
     return -1;
 }
 
-uint64_t kp_nvtx_open(const char *domain, const char *name, const uint64_t *id) {
+static uint64_t start_range(const char *domain, const char *name) {
     lock();
-    uint64_t own_id = id ? *id : ++nvtx.last_id;
+    uint64_t id = ++nvtx.last_id;
     if (!kp_array_reserve(&nvtx.started_ids, nvtx.started.count + 1))
         atomic_store(&nvtx.has_lost_some, true);
     else if (add_range(&nvtx.started, domain, name, false))
-        nvtx.started_ids.items[nvtx.started.count - 1] = own_id;
+        nvtx.started_ids.items[nvtx.started.count - 1] = id;
     nvtx.started_changes++;
     unlock();
-    return own_id;
+    return id;
 }
 
-void kp_nvtx_close(uint64_t id) {
+static void end_range(uint64_t id) {
     lock();
     for (size_t i = nvtx.started.count; i-- > 0;) {
         if (nvtx.started_ids.items[i] == id) {
@@ -212,6 +200,14 @@ void kp_nvtx_close(uint64_t id) {
     }
     nvtx.started_changes++;
     unlock();
+}
+
+int kp_nvtx_take(void *get_export_table) {
+    static const struct kp_nvtx_sink sink = {push, pop, start_range, end_range, NULL, NULL};
+    struct kp_error err; /* told when the collector starts, which meets the same failure */
+    if (!kp_collector.plan.nvtx || kp_nvtx_start(&err) != KP_OK)
+        return 0;
+    return kp_nvtx_serve(get_export_table, &sink);
 }
 
 /* The thread's ranges and the process's. Valid while the lock is held. */
@@ -317,14 +313,6 @@ enum kp_reason kp_nvtx_test(void) {
             count_miss_by_thread(i);
     }
     return KP_REASON_NVTX_INCLUDE;
-}
-
-bool kp_nvtx_is_taken(void) {
-    const struct thread_ranges *own = own_ranges();
-    lock();
-    bool is_taken = own && kp_nvtx_filter_test(&nvtx.filter, gather(own)) == KP_NVTX_TAKEN;
-    unlock();
-    return is_taken;
 }
 
 const char *kp_nvtx_spell_open(void) {

@@ -5,10 +5,9 @@
 #ifndef KP_INJECT_NVTX_H
 #define KP_INJECT_NVTX_H
 
-#include "base/buf.h"
 #include "inject/collector.h"
 
-/* As InitializeInjectionNvtx2. It and kp_nvtx_start are called under the set-up lock. */
+/* Serves NVTX with a sink that follows ranges. Both are called under the set-up lock. */
 int kp_nvtx_take(void *get_export_table);
 enum kp_status kp_nvtx_start(struct kp_error *err);
 
@@ -19,22 +18,18 @@ enum kp_reason kp_nvtx_test(void);
 /* The ranges open for this thread, valid until it next calls this. */
 const char *kp_nvtx_spell_open(void);
 
-/* For a mode that leaves NVTX to CUPTI, after kp_nvtx_start and only if the plan sets `nvtx`: takes
- * each callback of the NVTX domain, and says whether the filters take this thread's ranges now. */
-void kp_nvtx_follow(CUpti_CallbackId id, const CUpti_NvtxData *data);
-bool kp_nvtx_is_taken(void);
+/* What NVTX's many calls come down to. Any thread may call. A domain, "" for the default one, lasts
+ * for good; a name dies on return. */
+struct kp_nvtx_sink {
+    int (*push)(const char *domain, const char *name);
+    int (*pop)(const char *domain);
+    uint64_t (*open)(const char *domain, const char *name);
+    void (*close)(uint64_t id);
+    void (*mark)(const char *domain, const char *name);  /* may be NULL */
+    void (*name_thread)(uint32_t tid, const char *name); /* may be NULL */
+};
 
-/* What NVTX's calls come down to; nvtx_calls.c makes them. Strings are copied. */
-int kp_nvtx_push(const char *domain, const char *name);
-int kp_nvtx_pop(const char *domain);
-uint64_t kp_nvtx_open(const char *domain, const char *name,
-                      const uint64_t *id); /* NULL: a new id */
-void kp_nvtx_close(uint64_t id);
-/* A copy that lasts for good; equal texts share one. NULL when out of memory. */
-const char *kp_nvtx_keep(const char *text);
-
-/* A wide name, or an nvtxEventAttributes_t's, as UTF-8. Never NULL; it may live in `scratch`. */
-const char *kp_nvtx_narrow(const wchar_t *wide, struct kp_buf *scratch);
-const char *kp_nvtx_message(const void *attributes, struct kp_buf *scratch);
+/* As InitializeInjectionNvtx2, under the set-up lock. A process has one sink, for good. */
+int kp_nvtx_serve(void *get_export_table, const struct kp_nvtx_sink *sink);
 
 #endif

@@ -2,15 +2,40 @@
 #include "inject/nvtx.h"
 
 #include "base/buf.h"
+#include "base/names.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <wchar.h>
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
+static _Atomic(const struct kp_nvtx_sink *) the_sink;
+static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kp_names kept;
+
+static void lock(void) {
+    pthread_mutex_lock(&kept_lock);
+}
+
+static void unlock(void) {
+    pthread_mutex_unlock(&kept_lock);
+}
+
+/* A copy that lasts for good. Equal texts share one. */
+static const char *keep(const char *text) {
+    int saved_errno = errno;
+    lock();
+    size_t index = kp_names_add(&kept, text);
+    const char *copy = index == KP_NONE ? "(out of memory)" : kp_names_at(&kept, index);
+    unlock();
+    errno = saved_errno;
+    return copy;
+}
+
 /* UTF-8 by hand: wcstombs would follow the program's locale. */
-const char *kp_nvtx_narrow(const wchar_t *wide, struct kp_buf *scratch) {
+static const char *narrow(const wchar_t *wide, struct kp_buf *scratch) {
     int saved_errno = errno;
     for (; wide && *wide; wide++) {
         uint32_t code = (uint32_t)*wide < 0x110000 ? (uint32_t)*wide : 0xFFFD;
@@ -27,15 +52,14 @@ static const char *text_of(const void *handle) {
     return handle ? handle : "";
 }
 
-const char *kp_nvtx_message(const void *attributes, struct kp_buf *scratch) {
-    const nvtxEventAttributes_t *event = attributes;
+static const char *message_of(const nvtxEventAttributes_t *event, struct kp_buf *scratch) {
     if (!event || event->size < offsetof(nvtxEventAttributes_t, message) + sizeof(event->message))
         return "";
     switch (event->messageType) {
     case NVTX_MESSAGE_TYPE_ASCII:
         return text_of(event->message.ascii);
     case NVTX_MESSAGE_TYPE_UNICODE:
-        return kp_nvtx_narrow(event->message.unicode, scratch);
+        return narrow(event->message.unicode, scratch);
     case NVTX_MESSAGE_TYPE_REGISTERED:
         return text_of(event->message.registered);
     default:
@@ -51,7 +75,7 @@ static nvtxEventAttributes_t wide_event(const wchar_t *name) {
 
 static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     struct kp_buf scratch = {0};
-    int level = kp_nvtx_push(text_of(domain), kp_nvtx_message(event, &scratch));
+    int level = the_sink->push(text_of(domain), message_of(event, &scratch));
     kp_buf_free(&scratch);
     return level;
 }
@@ -61,7 +85,7 @@ static int push_event(const nvtxEventAttributes_t *event) {
 }
 
 static int push_narrow(const char *name) {
-    return kp_nvtx_push("", text_of(name));
+    return the_sink->push("", text_of(name));
 }
 
 static int push_wide(const wchar_t *name) {
@@ -70,16 +94,16 @@ static int push_wide(const wchar_t *name) {
 }
 
 static int domain_pop(nvtxDomainHandle_t domain) {
-    return kp_nvtx_pop(text_of(domain));
+    return the_sink->pop(text_of(domain));
 }
 
 static int pop(void) {
-    return kp_nvtx_pop("");
+    return the_sink->pop("");
 }
 
 static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     struct kp_buf scratch = {0};
-    uint64_t id = kp_nvtx_open(text_of(domain), kp_nvtx_message(event, &scratch), NULL);
+    uint64_t id = the_sink->open(text_of(domain), message_of(event, &scratch));
     kp_buf_free(&scratch);
     return id;
 }
@@ -89,7 +113,7 @@ static nvtxRangeId_t start_event(const nvtxEventAttributes_t *event) {
 }
 
 static nvtxRangeId_t start_narrow(const char *name) {
-    return kp_nvtx_open("", text_of(name), NULL);
+    return the_sink->open("", text_of(name));
 }
 
 static nvtxRangeId_t start_wide(const wchar_t *name) {
@@ -99,16 +123,52 @@ static nvtxRangeId_t start_wide(const wchar_t *name) {
 
 static void domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id) {
     (void)domain;
-    kp_nvtx_close(id);
+    the_sink->close(id);
+}
+
+static void end(nvtxRangeId_t id) {
+    the_sink->close(id);
+}
+
+static void domain_mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
+    struct kp_buf scratch = {0};
+    if (the_sink->mark)
+        the_sink->mark(text_of(domain), message_of(event, &scratch));
+    kp_buf_free(&scratch);
+}
+
+static void mark_event(const nvtxEventAttributes_t *event) {
+    domain_mark(NULL, event);
+}
+
+static void mark_narrow(const char *name) {
+    if (the_sink->mark)
+        the_sink->mark("", text_of(name));
+}
+
+static void mark_wide(const wchar_t *name) {
+    nvtxEventAttributes_t event = wide_event(name);
+    domain_mark(NULL, &event);
+}
+
+static void name_thread_narrow(uint32_t tid, const char *name) {
+    if (the_sink->name_thread)
+        the_sink->name_thread(tid, text_of(name));
+}
+
+static void name_thread_wide(uint32_t tid, const wchar_t *name) {
+    struct kp_buf scratch = {0};
+    name_thread_narrow(tid, narrow(name, &scratch));
+    kp_buf_free(&scratch);
 }
 
 static nvtxDomainHandle_t create_narrow(const char *name) {
-    return (nvtxDomainHandle_t)kp_nvtx_keep(text_of(name));
+    return (nvtxDomainHandle_t)keep(text_of(name));
 }
 
 static nvtxDomainHandle_t create_wide(const wchar_t *name) {
     struct kp_buf scratch = {0};
-    nvtxDomainHandle_t domain = create_narrow(kp_nvtx_narrow(name, &scratch));
+    nvtxDomainHandle_t domain = create_narrow(narrow(name, &scratch));
     kp_buf_free(&scratch);
     return domain;
 }
@@ -130,7 +190,7 @@ static nvtxStringHandle_t register_wide(nvtxDomainHandle_t domain, const wchar_t
             (NvtxFunctionPointer)(1 ? (function) : (nvtx##call##_impl_fntype)0)                    \
     }
 
-int kp_nvtx_take(void *get_export_table) {
+int kp_nvtx_serve(void *get_export_table, const struct kp_nvtx_sink *sink) {
     const struct {
         NvtxCallbackModule module;
         unsigned id;
@@ -143,7 +203,13 @@ int kp_nvtx_take(void *get_export_table) {
         SERVE(CORE, RangeStartA, start_narrow),
         SERVE(CORE, RangeStartW, start_wide),
         SERVE(CORE, RangeStartEx, start_event),
-        SERVE(CORE, RangeEnd, kp_nvtx_close),
+        SERVE(CORE, RangeEnd, end),
+        SERVE(CORE, MarkA, mark_narrow),
+        SERVE(CORE, MarkW, mark_wide),
+        SERVE(CORE, MarkEx, mark_event),
+        SERVE(CORE, NameOsThreadA, name_thread_narrow),
+        SERVE(CORE, NameOsThreadW, name_thread_wide),
+        SERVE(CORE2, DomainMarkEx, domain_mark),
         SERVE(CORE2, DomainRangePushEx, domain_push),
         SERVE(CORE2, DomainRangePop, domain_pop),
         SERVE(CORE2, DomainRangeStartEx, domain_start),
@@ -153,9 +219,9 @@ int kp_nvtx_take(void *get_export_table) {
         SERVE(CORE2, DomainRegisterStringA, register_narrow),
         SERVE(CORE2, DomainRegisterStringW, register_wide),
     };
-    struct kp_error err; /* told when the collector starts, which meets the same failure */
-    if (!kp_collector.plan.nvtx || kp_nvtx_start(&err) != KP_OK)
+    if (!atomic_load(&the_sink) && pthread_atfork(lock, unlock, unlock) != 0)
         return 0;
+    atomic_store(&the_sink, sink);
     const NvtxExportTableCallbacks *exports =
         ((NvtxGetExportTableFunc_t)get_export_table)(NVTX_ETID_CALLBACKS);
     if (!exports || exports->struct_size < sizeof(*exports))
