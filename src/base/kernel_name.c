@@ -113,11 +113,17 @@ char *kp_kernel_brief(const char *demangled) {
     bool has_arguments = name[length] == '<' && length < BRIEF_BYTES - 8;
     struct kp_buf out = {0};
     kp_buf_add(&out, name, length);
+    /* Inner lists give way first, unless that would leave little to tell instances apart. */
     for (size_t deepest = DEEPEST_SHOWN; has_arguments && deepest > 0; deepest--) {
         kp_buf_truncate(&out, length);
         add_arguments(&out, name + length, deepest);
-        if (out.length <= BRIEF_BYTES)
-            break;
+        if (out.length > BRIEF_BYTES)
+            continue;
+        if (out.length < BRIEF_BYTES * 2 / 3 && deepest < DEEPEST_SHOWN) {
+            kp_buf_truncate(&out, length);
+            add_arguments(&out, name + length, deepest + 1);
+        }
+        break;
     }
     /* Library kernels differ at the end of long plain names, so those get more room. */
     if (!out.failed && out.length > (has_arguments ? BRIEF_BYTES : 2 * BRIEF_BYTES))

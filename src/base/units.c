@@ -130,6 +130,19 @@ static void spell_digits(char *out, size_t size, double value) {
         snprintf(out, size, "%.*g", fabs(value) < 1 ? 2 : 3, value);
 }
 
+/* Rounding never makes "some" into 0% or "nearly all" into 100%. */
+static struct kp_number_text spoken_percent(double value) {
+    struct kp_number_text out;
+    if (value > 0 && value < 0.05)
+        return (struct kp_number_text){"<0.1%"};
+    if (value > 99 && value < 100)
+        value = floor(value * 10) / 10;
+    else
+        value = fabs(value) < 10 ? round(value * 10) / 10 : round(value);
+    snprintf(out.text, sizeof(out.text), "%g%%", value + 0.0);
+    return out;
+}
+
 struct kp_number_text kp_number_spoken(double value, const char *base) {
     static const struct {
         const char *base, *spoken;
@@ -140,11 +153,8 @@ struct kp_number_text kp_number_spoken(double value, const char *base) {
     char digits[24];
     if (!isfinite(value))
         return not_available;
-    if (strcmp(base, "%") == 0) {
-        spell_digits(digits, sizeof(digits), fabs(value) < 10 ? value : round(value));
-        snprintf(out.text, sizeof(out.text), "%s%%", digits);
-        return out;
-    }
+    if (strcmp(base, "%") == 0)
+        return spoken_percent(value);
     if (strcmp(base, "ns") != 0 && !takes_prefix(base)) {
         const struct step *step = largest_within(magnitudes, KP_ARRAY_LEN(magnitudes), value);
         spell_digits(digits, sizeof(digits), value / step->factor);

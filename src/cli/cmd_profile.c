@@ -33,12 +33,6 @@ static const struct kp_option measure_options[] = {
      .man = "Each is a full name, a name without its suffix, a legacy nvprof name, regex:RE, "
             "group:NAME, breakdown:NAME or all. Alone it replaces the default set; with --set it "
             "adds."},
-    {.name = "section-folder",
-     .arg = "FOLDER",
-     .complete = KP_COMPLETE_FOLDER,
-     .set = kp_set_list,
-     .offset = AT(section_folders),
-     .help = "Also load the metrics, sections and rules in this folder's YAML files."},
     {.name = "top",
      .arg = "N",
      .set = kp_set_number,
@@ -143,6 +137,7 @@ static const struct kp_option inherited_options[] = {
 
 static const struct kp_option_use groups[] = {
     {GROUP("What to measure", measure_options, false), 0},
+    {&kp_folder_group, AT(section_folders)},
     {&kp_filter_group, AT(filter)},
     {GROUP("Files", file_options, false), 0},
     {&kp_format_options, AT(print)},

@@ -12,6 +12,7 @@ struct kp_invocation {
     char *const *operands; /* NULL-terminated */
     size_t operand_count;
     char *const *words; /* the whole command line as typed, NULL-terminated */
+    const char *verb;   /* the one of the command's verbs that followed its name; or NULL */
     int exit_status;    /* 0, unless the command sets it */
 };
 
@@ -20,6 +21,7 @@ struct kp_command {
     const char *usage;    /* what follows "kprof NAME"; one form a line */
     const char *summary;  /* one sentence */
     const char *examples; /* one command a line; or NULL */
+    const char *verbs;    /* words that may follow the name, joined by '|'; or NULL */
     const struct kp_option_use *groups;
     size_t group_count;
     size_t settings_size;

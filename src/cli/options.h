@@ -28,7 +28,9 @@ struct kp_option {
     const char *aliases; /* other names, joined by '|'; or NULL */
     char letter;
     const char *arg;     /* what the value is called; NULL for a flag */
-    const char *choices; /* joined by '|', or NULL; only kp_set_choice enforces them */
+    /* Joined by '|', or NULL. Only kp_set_choice enforces them. A flag that has some takes the
+     * next word as its value if it is one of them. */
+    const char *choices;
     enum kp_complete complete;
     kp_setter *set;
     bool fills_list;  /* its own setter fills a kp_strings, to be freed like kp_set_list's */

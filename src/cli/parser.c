@@ -121,10 +121,13 @@ static enum kp_status apply_option(struct kp_parsed *parsed, size_t *at, struct 
                            option->name, kp_text_or(option->choices, option->arg));
         value = parsed->words.items[++*at];
     }
+    if (!option->arg && !value && *at + 1 < parsed->words.count &&
+        kp_choices_find(option->choices, parsed->words.items[*at + 1]) >= 0)
+        value = parsed->words.items[++*at];
     kp_setter *set = option->set;
     if (!option->arg && value && set == kp_set_flag)
         set = kp_set_switch;
-    else if (!option->arg && value && set != kp_set_switch && set != kp_set_not)
+    else if (!option->arg && value && !option->choices && set != kp_set_switch && set != kp_set_not)
         return kp_fail(err, KP_ERR_USAGE, "--%s takes no value; leave out '=%.200s'", option->name,
                        value);
     enum kp_status status =
@@ -218,6 +221,8 @@ enum kp_status kp_parse(char *const *argv, struct kp_parsed *parsed, struct kp_e
         word++;
     else
         parsed->command = kp_command_find("profile");
+    if (*word && kp_choices_find(parsed->command->verbs, *word) >= 0)
+        parsed->invocation.verb = *word++;
     parsed->invocation.words = argv;
     parsed->invocation.settings = kp_arena_alloc(&parsed->arena, 1, parsed->command->settings_size);
     if (!parsed->invocation.settings)

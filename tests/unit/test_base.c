@@ -42,7 +42,7 @@ static void test_numbers_spoken(void **state) {
         const char *unit, *want;
     } cases[] = {
         {12500, "ns", "12.5 us"},        {91.2, "%", "91%"},
-        {0.234, "%", "0.23%"},           {1.2e9, "byte/s", "1.2 GB/s"},
+        {0.234, "%", "0.2%"}, {0.001, "%", "<0.1%"}, {99.97, "%", "99.9%"}, {7.11, "%", "7.1%"},           {1.2e9, "byte/s", "1.2 GB/s"},
         {512, "byte", "512 B"},          {49152, "byte/block", "49.2 KB/block"},
         {2.5e12, "flop/s", "2.5 TFLOP/s"}, {3e6, "", "3 million"},
         {1568, "warp", "1568 warp"},     {NAN, "ns", "n/a"},
@@ -150,7 +150,7 @@ static void test_short_names(void **state) {
          "(instance 1)]>(int, T3)",
          "each", "each<2, run<copy>>"},
         {"void k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb>>()",
-         "k", "k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<...>>"},
+         "k", "k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb...>"},
         {"void cut<int, flo", "cut", "cut<int, flo"},
         {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
         {"</script>", "</script>", "</script>"},

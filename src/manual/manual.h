@@ -1,0 +1,14 @@
+/* manual.h: the documents that the build draws from the option tables. */
+#ifndef KP_MANUAL_MANUAL_H
+#define KP_MANUAL_MANUAL_H
+
+#include "analysis/library.h"
+
+#include <stdio.h>
+
+void kp_manual_roff(FILE *out);
+void kp_manual_markdown(FILE *out);
+void kp_completion_bash(FILE *out, const struct kp_library *library);
+void kp_completion_zsh(FILE *out, const struct kp_library *library);
+
+#endif
