@@ -49,6 +49,6 @@ enum kp_status kp_file_read(const char *path, size_t limit, struct kp_buf *out,
 /* Fails with "cannot VERB 'PATH'", the reason for the errno `code`, and a remedy that fits it. */
 void kp_file_error(struct kp_error *err, int code, const char *verb, const char *path);
 #define kp_fail_file(err, code, verb, path)                                                        \
-    (kp_file_error((err), (code), (verb), (path)), KP_ERR_IO)
+    (kp_file_error((err), (code), (verb), (path)), (enum kp_status)KP_ERR_IO)
 
 #endif

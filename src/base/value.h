@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdbool.h>
 
+/* The one metric that a timed launch has too, with no counters. */
+#define KP_DURATION_METRIC "gpu__time_duration.sum"
+
 /* Reports store these by name, so the order may change. */
 enum kp_missing {
     KP_MISSING_NOT_COLLECTED = 0, /* zero, so that cleared memory reads as missing, never as 0 */

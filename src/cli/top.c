@@ -176,7 +176,7 @@ static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profi
         return KP_OK;
     }
     /* Whoever interrupts the first run does not want a second. */
-    if (top->targets.count > 0 && !kp_child_interruption()) {
+    if (top->targets.count > 0 && !kp_interruption()) {
         announce(top);
         struct kp_run_request request = *top->request;
         request.targets = top->targets.items;
