@@ -37,6 +37,8 @@ endif()
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 
+include(cmake/Package.cmake)
+
 if(KPROF_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,5 +1,6 @@
 # One static library a folder. docs/architecture.md says which may include which.
 add_compile_options(-Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie;-Wl,--unresolved-symbols=ignore-all>")
 add_compile_definitions(KPROF_VERSION="${PROJECT_VERSION}"
                         KPROF_COLLECTOR_PATH="${KPROF_COLLECTOR_DIR}/libkprof-inject.so")
 
@@ -59,7 +60,6 @@ target_sources(kp_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands.c)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c)
 add_executable(kprof cli/main.c)
 target_link_libraries(kprof PRIVATE kp_cli)
-target_link_options(kprof PRIVATE -no-pie -Wl,--unresolved-symbols=ignore-all)
 set_target_properties(kprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS kprof)
 endif()

@@ -6,6 +6,7 @@
 #include "cli/catalogue.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
+#include "cli/trace_view.h"
 #include "import/import.h"
 #include "render/print.h"
 
@@ -18,6 +19,7 @@ struct kp_profile_settings {
     bool list_sets, list_sections, list_rules, list_metrics;
     struct kp_filter_settings filter;
     struct kp_print print;
+    struct kp_trace_print trace_print;
     struct kp_import_options import;
     struct kp_run_settings run;
     struct kp_catalogue_settings catalogue;
@@ -48,6 +50,10 @@ bool kp_profile_shares_stdout(const struct kp_profile_settings *settings);
 
 /* Refuses a page or a file that could not be written, before any time is spent on a run. */
 enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct kp_error *err);
+
+/* Whether it is the source's timeline that is to be shown, and not its launches. */
+bool kp_profile_shows_timeline(const struct kp_profile *profile, const struct kp_source *source);
+struct kp_trace_view kp_profile_trace_view(const struct kp_profile *profile);
 
 /* Writes every document that the options ask for. */
 enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *source,

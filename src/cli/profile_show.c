@@ -36,9 +36,57 @@ static enum kp_status check_file(const struct kp_profile_settings *settings, con
     return kp_output_check(path, err);
 }
 
+static bool asks_for_timeline(const struct kp_profile_settings *settings) {
+    const struct kp_trace_print *parts = &settings->trace_print;
+    return kp_trace_print_has_parts(parts) || parts->window.has_from || parts->window.has_to ||
+           settings->print.format == KP_FORMAT_CHROME || settings->print.format == KP_FORMAT_SQLITE;
+}
+
+bool kp_profile_shows_timeline(const struct kp_profile *profile, const struct kp_source *source) {
+    enum kp_page page = profile->settings->print.page;
+    return kp_store_has_trace(source->store) && page != KP_PAGE_SESSION && page != KP_PAGE_RANKS &&
+           (source->launch_count == 0 || asks_for_timeline(profile->settings));
+}
+
+static bool is_page_wanted(const struct kp_profile_settings *settings) {
+    const struct kp_print *print = &settings->print;
+    return !settings->report || settings->output_file || print->page_given ||
+           print->format != KP_FORMAT_TEXT || print->summary != KP_SUMMARY_NONE ||
+           kp_trace_print_has_parts(&settings->trace_print);
+}
+
+/* As with the tools whose scripts kprof serves, --log-file takes a text or CSV page too. */
+static FILE *page_stream(const struct kp_profile_settings *settings) {
+    return settings->log_file && is_plain(settings->print.format) ? kp_log_stream() : stdout;
+}
+
+struct kp_trace_view kp_profile_trace_view(const struct kp_profile *profile) {
+    const struct kp_profile_settings *settings = profile->settings;
+    return (struct kp_trace_view){.print = &settings->print,
+                                  .trace_print = &settings->trace_print,
+                                  .filter = &settings->filter.spec,
+                                  .library = profile->library,
+                                  .output_file = settings->output_file,
+                                  .stream = page_stream(settings),
+                                  .html_file = settings->html_file,
+                                  .html_only = !is_page_wanted(settings)};
+}
+
+static enum kp_status refuse_timeline(struct kp_error *err) {
+    return kp_fail(err, KP_ERR_USAGE,
+                   "these options show a timeline, which a kernel profile does not have; record "
+                   "one with `kprof trace [options] PROGRAM`");
+}
+
 enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
-    KP_TRY(kp_render_check(&settings->print, err));
+    struct kp_trace_view view = kp_profile_trace_view(profile);
+    if (!asks_for_timeline(settings))
+        KP_TRY(kp_render_check(&settings->print, err));
+    else if (profile->invocation->operand_count && !settings->top)
+        return refuse_timeline(err);
+    else
+        KP_TRY(kp_trace_view_check(&view, err));
     KP_TRY(check_file(settings, settings->output_file, err));
     return check_file(settings, settings->html_file, err);
 }
@@ -64,15 +112,15 @@ static enum kp_status write_document(struct kp_profile *profile, struct kp_sourc
     return KP_OK;
 }
 
-static bool is_page_wanted(const struct kp_profile_settings *settings) {
-    const struct kp_print *print = &settings->print;
-    return !settings->report || settings->output_file || print->page_given ||
-           print->format != KP_FORMAT_TEXT || print->summary != KP_SUMMARY_NONE;
-}
-
 enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *source,
                                struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
+    if (kp_profile_shows_timeline(profile, source)) {
+        struct kp_trace_view view = kp_profile_trace_view(profile);
+        return view.html_only && !view.html_file ? KP_OK : kp_trace_view_show(source, &view, err);
+    }
+    if (asks_for_timeline(settings))
+        return refuse_timeline(err);
     if (settings->html_file) {
         struct kp_print html = settings->print;
         html.format = KP_FORMAT_HTML;
@@ -83,8 +131,6 @@ enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *sou
     }
     if (!is_page_wanted(settings))
         return KP_OK;
-    /* As with the tools whose scripts kprof serves, --log-file takes a text or CSV page too. */
-    bool joins_log = settings->log_file && is_plain(settings->print.format);
     return write_document(profile, source, settings->print, settings->output_file,
-                          joins_log ? kp_log_stream() : stdout, err);
+                          page_stream(settings), err);
 }

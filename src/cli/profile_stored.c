@@ -6,6 +6,7 @@
 #include "cli/narrow.h"
 #include "cli/profile.h"
 #include "record/command_line.h"
+#include "record/trace_run.h"
 
 #include <sys/stat.h>
 
@@ -16,8 +17,17 @@ static enum kp_status evaluate_spool(struct kp_profile *profile, struct kp_sourc
     struct kp_report *report = NULL;
     KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_MEASURED, &report, err));
     struct kp_profile_result result = {0};
-    enum kp_status status =
-        kp_profile_read(settings->input, settings->run.cupti, report, &result, err);
+    struct kp_plan plan;
+    enum kp_status status;
+    if (kp_plan_read(settings->input, &profile->arena, &plan, err) == KP_OK &&
+        plan.mode == KP_MODE_TRACE) {
+        struct kp_trace_result traced = {0};
+        status = kp_trace_read(settings->input, report, &traced, err);
+        result = (struct kp_profile_result){.launches = traced.events, .complete = traced.complete,
+                                            .exit_status = traced.exit_status};
+    } else {
+        status = kp_profile_read(settings->input, settings->run.cupti, report, &result, err);
+    }
     return kp_profile_conclude(profile, report, &result, status, out, err);
 }
 
