@@ -29,8 +29,9 @@ struct kp_prelude {
 /* A call that issued GPU work. */
 struct kp_issue {
     int64_t correlation; /* never 0 */
-    uint32_t process, track, frame;
-    int64_t end_ns;
+    uint32_t process, track;
+    uint32_t place; /* the caller's own: its frame in a flame graph, or its row on a page */
+    int64_t start_ns, end_ns;
     struct kp_prelude prelude;
 };
 

@@ -72,7 +72,7 @@ static bool take_work(struct pass *pass, const struct kp_event *work) {
     if (is_kernel && kp_trace_hides(pass->trace, work->name))
         return true;
     size_t row = kp_row_set_add(pass->rows, is_kernel ? KP_TABLE_KERNELS : KP_TABLE_COPIES, work);
-    return row != KP_NONE && kp_flame_add_work(pass->flame, issue ? issue->frame : KP_FLAME_ROOT,
+    return row != KP_NONE && kp_flame_add_work(pass->flame, issue ? issue->place : KP_FLAME_ROOT,
                                                row, work->end_ns - work->start_ns);
 }
 
@@ -117,6 +117,7 @@ static bool note_issue(struct pass *pass, const struct kp_event *call) {
     struct kp_issue issue = {.correlation = call->correlation,
                              .process = pass->trace->tracks[call->track].process,
                              .track = call->track,
+                             .start_ns = call->start_ns,
                              .end_ns = call->end_ns};
     if (!call->correlation)
         return true;
@@ -126,7 +127,7 @@ static bool note_issue(struct pass *pass, const struct kp_event *call) {
     } else if (kp_issues_find(&pass->issues, issue.process, issue.correlation)) {
         return true; /* the runtime call around it has the same id */
     }
-    return kp_flame_frame(pass->flame, call->track, call->start_ns, &issue.frame) &&
+    return kp_flame_frame(pass->flame, call->track, call->start_ns, &issue.place) &&
            kp_issues_add(&pass->issues, &issue);
 }
 
@@ -228,17 +229,14 @@ static bool start_pass(struct pass *pass, struct kp_arena *kept, struct kp_arena
     if (!pass->processes || !pass->paused_until || !pass->preludes || !pass->roles ||
         !pass->communicates || !pass->flame)
         return false;
-    int64_t dropped = 0;
-    int64_t unusable = 0;
     for (size_t i = 0; i < trace->process_count; i++) {
         pass->processes[i].process = &trace->processes[i];
         pass->paused_until[i] = INT64_MIN;
-        kp_sum_add(&dropped, (int64_t)trace->processes[i].dropped);
-        kp_sum_add(&unusable, (int64_t)trace->processes[i].unusable);
     }
+    struct kp_trace_losses losses = kp_trace_losses(trace);
     *pass->stats = (struct kp_trace_stats){.trace = trace,
-                                           .dropped = (uint64_t)dropped,
-                                           .unusable = (uint64_t)unusable,
+                                           .dropped = losses.dropped,
+                                           .unusable = losses.unusable,
                                            .processes = pass->processes,
                                            .process_count = trace->process_count};
     return true;

@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "render/trace_print.h"
 #include "report/source.h"
+#include "report/store.h"
 
 /* Fills a struct kp_trace_print: --print-gpu-trace, --report, --from and the like. */
 extern const struct kp_option_group kp_trace_view_options;
@@ -31,9 +32,8 @@ enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_e
 enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
                                   struct kp_error *err);
 
-/* Opens the part of the timeline that the filter and the window select, as for saving it with
- * kp_trace_copy. The caller owns *out. */
-enum kp_status kp_trace_view_open(struct kp_source *source, const struct kp_trace_view *view,
-                                  struct kp_trace **out, struct kp_error *err);
+/* Saves a source as a report, with the part of its timeline that the filter and window select. */
+enum kp_status kp_trace_view_save(struct kp_source *source, const struct kp_trace_view *view,
+                                  const struct kp_store_target *target, struct kp_error *err);
 
 #endif

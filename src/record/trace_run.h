@@ -15,7 +15,7 @@ struct kp_trace_job {
     uint64_t os_threshold_ns;
     double delay_s, duration_s;
     enum kp_capture capture;
-    const char *nvtx_capture; /* an expression of base/nvtx_filter.h */
+    const char *nvtx_capture; /* NAME, NAME@DOMAIN or NAME@* */
     int64_t range_limit;      /* as in struct kp_trace_settings */
     bool ends_after_ranges;   /* the program is ended after the last capture range */
     int stop_signal;          /* which ends it then, and after --duration; 0 to let it run */

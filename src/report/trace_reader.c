@@ -222,6 +222,15 @@ void kp_trace_close(struct kp_trace *trace) {
     free(reader);
 }
 
+struct kp_trace_losses kp_trace_losses(const struct kp_trace *trace) {
+    struct kp_trace_losses total = {0};
+    for (size_t i = 0; i < trace->process_count; i++) {
+        total.dropped = kp_trace_add_counts(total.dropped, trace->processes[i].dropped);
+        total.unusable = kp_trace_add_counts(total.unusable, trace->processes[i].unusable);
+    }
+    return total;
+}
+
 const struct kp_kernel *kp_trace_kernel(const struct kp_trace *trace, uint32_t name) {
     return ((const struct reader *)trace)->name_facts.items[name].kernel;
 }

@@ -19,6 +19,11 @@ enum {
     KP_TRACE_MAX_SHAPES = 1 << 24,
 };
 
+/* Stops at the most that SQLite holds. */
+static inline uint64_t kp_trace_add_counts(uint64_t total, uint64_t more) {
+    return more > INT64_MAX - total ? INT64_MAX : total + more;
+}
+
 /* For kp_trace_copy. It gives what to add to the times of a timeline that starts at `epoch_ns`. */
 int64_t kp_trace_writer_adopt(struct kp_trace_writer *writer, int64_t epoch_ns, bool lacks_kernels);
 /* As kp_trace_add_process, but always a new one. */

@@ -81,6 +81,13 @@ enum kp_status kp_trace_open(struct kp_store *store, const struct kp_trace_selec
                              struct kp_trace **out, struct kp_error *err);
 void kp_trace_close(struct kp_trace *trace); /* Accepts NULL. */
 
+struct kp_trace_losses {
+    uint64_t dropped, unusable;
+};
+
+/* Of all its processes. */
+struct kp_trace_losses kp_trace_losses(const struct kp_trace *trace);
+
 /* Every form of a kernel event's name. NULL for a name that no kernel has. */
 const struct kp_kernel *kp_trace_kernel(const struct kp_trace *trace, uint32_t name);
 /* Whether the selection leaves out kernels of this name. */

@@ -300,17 +300,13 @@ enum kp_status kp_trace_add_event(struct kp_trace_writer *writer, const struct k
     return writer->pending.count < PENDING_LIMIT ? KP_OK : write_pending(writer, err);
 }
 
-static uint64_t add_counts(uint64_t total, uint64_t more) {
-    return more > INT64_MAX - total ? INT64_MAX : total + more;
-}
-
 void kp_trace_count_losses(struct kp_trace_writer *writer, uint32_t process, uint64_t dropped,
                            uint64_t unusable) {
     if (process >= writer->losses.count || (!dropped && !unusable))
         return;
     struct losses *losses = &writer->losses.items[process];
-    *losses = (struct losses){add_counts(losses->dropped, dropped),
-                              add_counts(losses->unusable, unusable), true};
+    *losses = (struct losses){kp_trace_add_counts(losses->dropped, dropped),
+                              kp_trace_add_counts(losses->unusable, unusable), true};
 }
 
 int64_t kp_trace_writer_adopt(struct kp_trace_writer *writer, int64_t epoch_ns,

@@ -28,9 +28,10 @@ enum kp_entry_type {
     KP_ENTRY_DRIVER,
     KP_ENTRY_OS,
     KP_ENTRY_OVERHEAD,
-    KP_ENTRY_MARK,
-    KP_ENTRY_RANGE_START, /* `id` pairs the two, and `code` is the domain's text */
-    KP_ENTRY_RANGE_END,
+    KP_ENTRY_MARK, /* in this and the next two, `code` is the domain's text */
+    KP_ENTRY_RANGE_PUSH,
+    KP_ENTRY_RANGE_START,
+    KP_ENTRY_RANGE_END, /* of the range that was pushed or started with its `id` */
     KP_ENTRY_THREAD_NAME,
     /* Written at once, so they come before the events that they bound. Tracing runs from start_ns
      * until end_ns, the end of --duration, or until a CLOSE, whose `code` is 1 if it is the last.
@@ -44,7 +45,6 @@ enum kp_entry_type {
     KP_ENTRY_MEMSET,
     KP_ENTRY_SYNC,    /* it has no device: that of its context counts */
     KP_ENTRY_CONTEXT, /* only says which device a context is on */
-    KP_ENTRY_STREAM_NAME,
 };
 
 /* A `text` is an offset into the batch's texts, where 0 is the empty one. */

@@ -1,0 +1,281 @@
+/* kprof trace: records a timeline of a program, or shows one from a file. */
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path_pattern.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/last_run.h"
+#include "cli/listing.h"
+#include "cli/print_options.h"
+#include "cli/trace_options.h"
+#include "import/import.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { DEFAULT_OS_THRESHOLD_NS = 10000 };
+
+struct tracer {
+    struct kp_invocation *invocation;
+    struct kp_trace_options *options;
+    struct kp_trace_view view;
+    struct kp_library *library;
+    const char *sqlite_file; /* an export beside the report; or NULL */
+    struct kp_arena arena;
+};
+
+static enum kp_status expand(struct tracer *tracer, const char **name, const char *suffix,
+                             struct kp_error *err) {
+    if (!*name)
+        return KP_OK;
+    char *path = NULL;
+    KP_TRY(kp_path_expand(*name, suffix, &path, err));
+    *name = kp_arena_strdup(&tracer->arena, path);
+    free(path);
+    return *name ? KP_OK : kp_fail_nomem(err);
+}
+
+static const char *as_sqlite_name(struct tracer *tracer, const char *path) {
+    const char *dot = strrchr(path, '.');
+    size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    return kp_arena_printf(&tracer->arena, "%.*s.sqlite", (int)stem, path);
+}
+
+/* `nsys stats FILE` and `nsys export FILE` take a file where a run takes a program. */
+static enum kp_status apply_verb(struct tracer *tracer, struct kp_error *err) {
+    struct kp_invocation *invocation = tracer->invocation;
+    struct kp_trace_options *options = tracer->options;
+    if (!invocation->verb || !strcmp(invocation->verb, "profile"))
+        return KP_OK;
+    if (invocation->operand_count != (options->input ? 0 : 1))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "`kprof trace %s` reads one file; name it last, after the options",
+                       invocation->verb);
+    options->input = kp_text_or(options->input, invocation->operands[0]);
+    invocation->operand_count = 0;
+    if (!options->output_file)
+        options->output_file = options->report;
+    options->report = NULL;
+    if (!strcmp(invocation->verb, "stats")) {
+        options->parts.stats = true;
+        return KP_OK;
+    }
+    if (options->print.format == KP_FORMAT_TEXT)
+        options->print.format = KP_FORMAT_SQLITE;
+    if (options->output_file || options->print.format != KP_FORMAT_SQLITE)
+        return KP_OK;
+    options->output_file = as_sqlite_name(tracer, options->input);
+    return options->output_file ? KP_OK : kp_fail_nomem(err);
+}
+
+static bool kp_file_is_same(const char *path, const char *other) {
+    struct stat left, right;
+    if (!other)
+        return false;
+    if (stat(path, &left) != 0 || stat(other, &right) != 0)
+        return strcmp(path, other) == 0;
+    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+static enum kp_status check_file(const struct kp_trace_options *options, const char *path,
+                                 struct kp_error *err) {
+    if (!path || !strcmp(path, "-"))
+        return KP_OK;
+    if (kp_file_is_same(path, options->input) || kp_file_is_same(path, options->report))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "the output would replace '%s', which holds the timeline; give it another "
+                       "name",
+                       path);
+    return kp_output_check(path, err);
+}
+
+static enum kp_status settle_files(struct tracer *tracer, struct kp_error *err) {
+    struct kp_trace_options *options = tracer->options;
+    KP_TRY(expand(tracer, &options->report, KP_REPORT_SUFFIX, err));
+    KP_TRY(expand(tracer, &options->output_file, NULL, err));
+    KP_TRY(expand(tracer, &options->html_file, NULL, err));
+    if (options->exports_sqlite && !options->report)
+        return kp_fail(err, KP_ERR_USAGE, "--export sqlite needs a name for the file; add -o NAME");
+    if (options->report && (options->exports_sqlite || (options->parts.stats && !options->input))) {
+        tracer->sqlite_file = as_sqlite_name(tracer, options->report);
+        if (!tracer->sqlite_file)
+            return kp_fail_nomem(err);
+        struct stat found;
+        if (!options->overwrite && stat(tracer->sqlite_file, &found) == 0)
+            return kp_fail(err, KP_ERR_USAGE, "'%s' exists; add -f to replace it, or change -o",
+                           tracer->sqlite_file);
+    }
+    KP_TRY(check_file(options, tracer->sqlite_file, err));
+    KP_TRY(check_file(options, options->output_file, err));
+    return check_file(options, options->html_file, err);
+}
+
+/* Everything that can be refused before a program runs or a file is read. */
+static enum kp_status prepare(struct tracer *tracer, struct kp_error *err) {
+    struct kp_trace_options *options = tracer->options;
+    kp_log_set_quiet(options->quiet);
+    if (options->log_file)
+        KP_TRY(kp_log_open(options->log_file, err));
+    KP_TRY(apply_verb(tracer, err));
+    KP_TRY(settle_files(tracer, err));
+    KP_TRY(kp_library_load(options->section_folders.items, options->section_folders.count,
+                           &tracer->library, err));
+    /* nvprof prints on standard error, and nsys on standard output. */
+    bool is_live = tracer->invocation->operand_count > 0;
+    bool is_nvprofs = is_live && !options->parts.stats && !options->parts.reports;
+    bool joins_log = options->print.format <= KP_FORMAT_CSV && (options->log_file || is_nvprofs);
+    tracer->view = (struct kp_trace_view){.print = &options->print,
+                                          .trace_print = &options->parts,
+                                          .filter = &options->filter,
+                                          .library = tracer->library,
+                                          .output_file = options->output_file,
+                                          .stream = joins_log ? kp_log_stream() : stdout,
+                                          .html_file = options->html_file,
+                                          .is_live = is_live};
+    return kp_trace_view_check(&tracer->view, err);
+}
+
+static enum kp_status settle_job(struct tracer *tracer, struct kp_error *err) {
+    struct kp_trace_options *options = tracer->options;
+    struct kp_trace_job *job = &options->job;
+    if (options->has_sources && !job->sources)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "--trace leaves nothing that kprof can trace; add cuda, nvtx or osrt");
+    if (job->nvtx_capture && job->capture == KP_CAPTURE_NONE)
+        job->capture = KP_CAPTURE_NVTX;
+    if (job->capture == KP_CAPTURE_NVTX && !kp_text_or(job->nvtx_capture, NULL))
+        return kp_fail(err, KP_ERR_USAGE, "-c nvtx needs the range's name; add --nvtx-capture NAME");
+    job->os_threshold_ns =
+        options->os_threshold_ns.given ? options->os_threshold_ns.value : DEFAULT_OS_THRESHOLD_NS;
+    if (!job->stop_signal && !options->lets_run)
+        job->stop_signal = SIGTERM;
+    job->program.argv = tracer->invocation->operands;
+    job->program.stdout_to_stderr = options->print.format > KP_FORMAT_CSV && !options->output_file;
+    KP_TRY(expand(tracer, &job->program.keep_spool, NULL, err));
+    return kp_program_check(job->program.argv[0], err);
+}
+
+/* Ends the report. *out stays NULL on failure and if nothing was traced. */
+static enum kp_status conclude(struct tracer *tracer, struct kp_report *report,
+                               const struct kp_trace_result *result, enum kp_status status,
+                               struct kp_source **out, struct kp_error *err) {
+    tracer->invocation->exit_status = result->exit_status;
+    if (!result->events)
+        kp_report_discard(report);
+    else if (status != KP_OK)
+        kp_report_close(report);
+    else
+        return kp_report_finish_open(report, result->complete, out, err);
+    return status;
+}
+
+static enum kp_status trace_program(struct tracer *tracer, struct kp_source **out,
+                                    struct kp_error *err) {
+    const struct kp_trace_options *options = tracer->options;
+    if (options->input)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "-i reads one file and runs no program, but '%s' follows it; leave one out",
+                       tracer->invocation->operands[0]);
+    KP_TRY(settle_job(tracer, err));
+    struct kp_store_target target = {options->report, options->overwrite, .live = true};
+    if (!target.path)
+        target = (struct kp_store_target){kp_last_run_target(&tracer->arena), true, .live = true};
+    struct kp_report *report = NULL;
+    KP_TRY(kp_report_create(&target, KP_ORIGIN_MEASURED, &report, err));
+    struct kp_trace_result result;
+    enum kp_status status = kp_trace_run(&options->job, report, &result, err);
+    KP_TRY(conclude(tracer, report, &result, status, out, err));
+    if (*out && !options->report)
+        kp_last_run_forget_others(&tracer->arena);
+    return KP_OK;
+}
+
+static enum kp_status open_stored(struct tracer *tracer, struct kp_source **out,
+                                  struct kp_error *err) {
+    const char *input = tracer->options->input;
+    struct stat found;
+    if (input && stat(input, &found) == 0 && S_ISDIR(found.st_mode)) {
+        struct kp_report *report = NULL;
+        KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_MEASURED, &report, err));
+        struct kp_trace_result result;
+        enum kp_status status = kp_trace_read(input, report, &result, err);
+        return conclude(tracer, report, &result, status, out, err);
+    }
+    const char *path = input ? input : kp_last_run_find(&tracer->arena);
+    if (path)
+        KP_TRY(kp_import_open(path, &(struct kp_import_options){.library = tracer->library}, out,
+                              err));
+    if (path && kp_store_has_trace((*out)->store)) {
+        if (!input)
+            kp_log_info("No program was named, so this is your last run: %s",
+                        kp_text_or(kp_run_fact(&(*out)->run, "command"), path));
+        return KP_OK;
+    }
+    if (input)
+        return kp_fail(err, KP_ERR_INPUT, "'%s' holds no timeline; `kprof -i %s` shows its kernels",
+                       input, input);
+    return kp_fail(err, KP_ERR_USAGE,
+                   "no program was named, and there is no traced last run to show. Run `kprof trace "
+                   "./app`, or read a file with -i FILE.");
+}
+
+static enum kp_status deliver(struct tracer *tracer, struct kp_source *source,
+                              struct kp_error *err) {
+    const struct kp_trace_options *options = tracer->options;
+    if (options->report && !tracer->view.is_live) {
+        struct kp_store_target target = {.path = options->report, .overwrite = options->overwrite};
+        KP_TRY(kp_trace_view_save(source, &tracer->view, &target, err));
+    }
+    KP_TRY(kp_trace_view_show(source, &tracer->view, err));
+    if (options->report)
+        kp_log_info("Report: %s", options->report);
+    if (!tracer->sqlite_file)
+        return KP_OK;
+    struct kp_trace_view export = {.print = &(struct kp_print){.format = KP_FORMAT_SQLITE},
+                                   .trace_print = &(struct kp_trace_print){0},
+                                   .output_file = tracer->sqlite_file,
+                                   .is_live = true};
+    return kp_trace_view_show(source, &export, err);
+}
+
+static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {
+    struct tracer tracer = {.invocation = invocation, .options = invocation->settings};
+    struct kp_source *source = NULL;
+    enum kp_status status = prepare(&tracer, err);
+    if (status == KP_OK)
+        status = (invocation->operand_count ? trace_program : open_stored)(&tracer, &source, err);
+    if (status == KP_OK && source)
+        status = deliver(&tracer, source, err);
+    kp_source_close(source);
+    kp_library_free(tracer.library);
+    kp_arena_free(&tracer.arena);
+    return status;
+}
+
+static const struct kp_option_use groups[] = {
+    {&kp_trace_record_options, 0},
+    {&kp_trace_output_options, 0},
+    {&kp_format_options, offsetof(struct kp_trace_options, print)},
+    {&kp_trace_view_options, offsetof(struct kp_trace_options, parts)},
+    {&kp_folder_group, offsetof(struct kp_trace_options, section_folders)},
+    {&kp_trace_inherited_options, 0},
+};
+
+const struct kp_command kp_command_trace = {
+    .name = "trace",
+    .usage = "[profile] [options] PROGRAM [arguments]\n"
+             "[options] -i FILE\n"
+             "stats|export [options] FILE",
+    .summary = "Record a timeline of a whole program, and say where its time goes.",
+    .examples = "kprof trace ./app\n"
+                "kprof trace -t cuda,nvtx,osrt -o run --html run.html python train.py\n"
+                "kprof trace -i run.kprof --print-gpu-trace --csv\n"
+                "kprof trace -i run.kprof --format chrome --output-file run.json",
+    .verbs = "profile|stats|export",
+    .groups = groups,
+    .group_count = KP_ARRAY_LEN(groups),
+    .settings_size = sizeof(struct kp_trace_options),
+    .runs_program = true,
+    .run = run,
+};

@@ -1,0 +1,186 @@
+#include "cli/trace_view.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "render/trace_page.h"
+#include "report/copy.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct picker {
+    struct kp_filter *filter;
+    struct kp_trace_selection selection;
+};
+
+static bool keeps_kernel(const struct kp_kernel *kernel, void *filter) {
+    return kp_filter_kernel(filter, kernel->function, kernel->demangled, kernel->mangled) ==
+           KP_TAKEN;
+}
+
+static bool keeps_device(int64_t ordinal, void *filter) {
+    return kp_filter_place(filter, ordinal, KP_UNKNOWN, KP_UNKNOWN) != KP_FILTERED_DEVICES;
+}
+
+/* The caller frees the picker's filter. */
+static enum kp_status make_picker(const struct kp_trace_view *view, struct picker *picker,
+                                  struct kp_error *err) {
+    *picker = (struct picker){.selection.window = view->trace_print->window};
+    if (!view->filter)
+        return KP_OK;
+    KP_TRY(kp_filter_compile(view->filter, &picker->filter, err));
+    picker->selection.keeps_kernel = keeps_kernel;
+    picker->selection.keeps_device = keeps_device;
+    picker->selection.context = picker->filter;
+    return KP_OK;
+}
+
+enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_error *err) {
+    const struct kp_print *print = view->print;
+    const struct kp_window *window = &view->trace_print->window;
+    if (print->format == KP_FORMAT_SQLITE && (!view->output_file || !strcmp(view->output_file, "-")))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "a database cannot go to standard output; add --output-file NAME.sqlite");
+    if (window->has_from && window->has_to && window->from_ns > window->to_ns)
+        return kp_fail(err, KP_ERR_USAGE, "--from is later than --to; swap them");
+    if (print->page_given && print->page != KP_PAGE_DETAILS && print->page != KP_PAGE_SUMMARY)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "a timeline has no %s page here; use --page summary or details, or "
+                       "--print-gpu-trace for every launch",
+                       kp_page_name(print->page));
+    struct picker picker;
+    enum kp_status status = make_picker(view, &picker, err);
+    kp_filter_free(picker.filter);
+    return status;
+}
+
+enum kp_status kp_trace_view_save(struct kp_source *source, const struct kp_trace_view *view,
+                                  const struct kp_store_target *target, struct kp_error *err) {
+    struct picker picker;
+    KP_TRY(make_picker(view, &picker, err));
+    enum kp_status status = kp_source_save_part(source, &picker.selection, target, err);
+    kp_filter_free(picker.filter);
+    return status;
+}
+
+static void warn_of_filters(const struct kp_trace *trace, const struct kp_filter_spec *filter) {
+    const char *id = kp_text_or(filter->kernel_id, "::");
+    if (filter->skip || filter->count || filter->skip_before_match || !kp_text_starts(id, "::") ||
+        !kp_text_ends(id, ":"))
+        kp_log_warning("A timeline is filtered by kernel name, device and time only, so contexts, "
+                       "streams and launch numbers are ignored. Use --from and --to for a part.");
+    const kp_strings *typed = &filter->kernel_names;
+    struct kp_nearest nearest = {.typed = typed->count ? typed->items[0] : id};
+    size_t hidden = 0;
+    for (uint32_t i = 0; i < trace->name_count; i++) {
+        if (!kp_trace_kernel(trace, i))
+            continue;
+        if (!kp_trace_hides(trace, i))
+            return;
+        hidden++;
+        kp_nearest_offer(&nearest, kp_trace_kernel(trace, i)->function);
+    }
+    if (hidden)
+        kp_log_warning("'%s' matches none of the %zu kernel%s in the timeline. %s%s%s",
+                       nearest.typed, hidden, kp_plural(hidden),
+                       nearest.best ? "Did you mean '" : "Write regex:PART for part of a name.",
+                       kp_text_or(nearest.best, ""), nearest.best ? "'?" : "");
+}
+
+/* CSV and the exports have no place for these. */
+static void log_caveats(const struct kp_trace_page *page) {
+    if (page->run->origin == KP_ORIGIN_SYNTHETIC)
+        kp_log_warning("Synthetic data: these times were not measured on a GPU.");
+    if (!page->run->complete)
+        kp_log_warning("The run was stopped early, and its last second may be missing.");
+    struct kp_trace_losses losses = kp_trace_losses(page->trace);
+    if (losses.dropped || losses.unusable)
+        kp_log_warning(KP_TRACE_LOSSES_FORMAT, losses.dropped, losses.unusable);
+    for (size_t i = 0; !page->is_live && i < page->run->notice_count; i++)
+        (page->run->notices[i].is_warning ? kp_log_warning : kp_log_info)(
+            "%s", page->run->notices[i].text);
+}
+
+/* With no path, the document goes to `stream`. */
+static enum kp_status write_document(struct kp_trace_page page, enum kp_format format,
+                                     const char *path, FILE *stream, struct kp_error *err) {
+    struct kp_print print = *page.print;
+    print.format = format;
+    page.print = &print;
+    if (format == KP_FORMAT_SQLITE) {
+        KP_TRY(kp_render_trace_sqlite(page.trace, page.run, path, err));
+    } else {
+        struct kp_output output = {0};
+        if (path) {
+            KP_TRY(kp_output_open(path, &output, err));
+            stream = output.stream;
+        }
+        kp_print_fit(&print, stream);
+        page.has_banner = page.is_live && !path && !page.parts->stats && !page.parts->reports;
+        page.is_live &= !path;
+        KP_TRY(kp_output_close(&output, kp_render_trace(&page, stream, err), err));
+    }
+    if (path && strcmp(path, "-") != 0)
+        kp_log_info("Wrote %s", path);
+    return KP_OK;
+}
+
+static enum kp_status write_documents(const struct kp_trace_page *page,
+                                      const struct kp_trace_view *view, struct kp_error *err) {
+    enum kp_format format = view->print->format;
+    if (!view->html_only) {
+        KP_TRY(write_document(*page, format, view->output_file,
+                              view->stream ? view->stream : stdout, err));
+        if (format == KP_FORMAT_CSV || format == KP_FORMAT_CHROME || format == KP_FORMAT_SQLITE)
+            log_caveats(page);
+    }
+    if (view->filter)
+        warn_of_filters(page->trace, view->filter);
+    if (!view->html_file)
+        return KP_OK;
+    struct kp_trace_page whole = *page;
+    whole.parts = &(struct kp_trace_print){.window = page->parts->window};
+    return write_document(whole, KP_FORMAT_HTML, view->html_file, NULL, err);
+}
+
+static enum kp_status show(struct kp_source *source, const struct kp_trace *trace,
+                           const struct kp_trace_view *view, struct kp_error *err) {
+    const char *imported = kp_text_or(kp_run_fact(&source->run, "imported-from"), source->name);
+    struct kp_trace_page page = {
+        .name = kp_text_or(kp_run_fact(&source->run, "command"), kp_text_or(imported, "a program")),
+        .run = &source->run,
+        .trace = trace,
+        .print = view->print,
+        .parts = view->trace_print,
+        .is_live = view->is_live};
+    bool is_export =
+        view->print->format == KP_FORMAT_CHROME || view->print->format == KP_FORMAT_SQLITE;
+    struct kp_trace_stats *stats = NULL;
+    struct kp_arena arena = {0};
+    if (!is_export || view->html_file)
+        KP_TRY(kp_trace_stats_compute(trace, &stats, err));
+    page.stats = stats;
+    enum kp_status status = KP_OK;
+    if (stats && view->library)
+        status = kp_trace_findings_make(stats, view->library, &arena, &page.findings, err);
+    if (status == KP_OK)
+        status = write_documents(&page, view, err);
+    kp_arena_free(&arena);
+    kp_trace_stats_free(stats);
+    return status;
+}
+
+enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
+                                  struct kp_error *err) {
+    KP_TRY(kp_trace_view_check(view, err));
+    struct picker picker;
+    KP_TRY(make_picker(view, &picker, err));
+    struct kp_trace *trace = NULL;
+    enum kp_status status = kp_trace_open(source->store, &picker.selection, &trace, err);
+    if (status == KP_OK)
+        status = show(source, trace, view, err);
+    kp_trace_close(trace);
+    kp_filter_free(picker.filter);
+    return status;
+}

@@ -1,0 +1,114 @@
+#include "cli/trace_view.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FIELD(name) .offset = offsetof(struct kp_trace_print, name)
+
+/* Each report's name before nsys 2023, in the same order. */
+#define OLD_REPORT_NAMES                                                                           \
+    "nvtxsum|osrtsum|cudaapisum|gpukernsum|gpumemtimesum|gpumemsizesum|gputrace|cudaapitrace"
+
+static enum kp_status add_reports(const struct kp_option *option, const char *value, void *field,
+                                  struct kp_error *err) {
+    struct kp_trace_print *print = field;
+    for (const char *at = value; at; at = at[strcspn(at, ",")] ? at + strcspn(at, ",") + 1 : NULL) {
+        char name[KP_WORD_BYTES];
+        snprintf(name, sizeof(name), "%.*s", (int)strcspn(at, ","), at);
+        int report = kp_choices_find(option->choices, name);
+        if (report < 0)
+            report = kp_choices_find(OLD_REPORT_NAMES, name);
+        if (report < 0)
+            return kp_choices_refuse(option->choices, name, err);
+        print->reports |= 1U << report;
+        print->gpu_trace |= report == KP_REPORT_GPU_TRACE;
+        print->api_trace |= report == KP_REPORT_API_TRACE;
+    }
+    return KP_OK;
+}
+
+static enum kp_status read_moment(const char *value, int64_t *time_ns, struct kp_error *err) {
+    char *unit = NULL;
+    double number = strtod(value, &unit);
+    int power = *unit ? kp_choices_find("ns|us|ms|s", unit) : 3;
+    double ns = number * pow(1000, power);
+    if (unit == value || power < 0 || !(fabs(ns) <= (double)KP_TRACE_TIME_LIMIT_NS))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "'%.200s' is no time; give seconds, or a number and a unit, as in 250ms",
+                       value);
+    *time_ns = llround(ns);
+    return KP_OK;
+}
+
+static enum kp_status set_from(const struct kp_option *option, const char *value, void *field,
+                               struct kp_error *err) {
+    (void)option;
+    struct kp_window *window = field;
+    window->has_from = true;
+    return read_moment(value, &window->from_ns, err);
+}
+
+static enum kp_status set_to(const struct kp_option *option, const char *value, void *field,
+                             struct kp_error *err) {
+    (void)option;
+    struct kp_window *window = field;
+    window->has_to = true;
+    return read_moment(value, &window->to_ns, err);
+}
+
+static enum kp_status set_time_unit(const struct kp_option *option, const char *value, void *field,
+                                    struct kp_error *err) {
+    return kp_set_choice(option, strcmp(value, "col") ? value : "us", field, err);
+}
+
+static const struct kp_option options[] = {
+    {.name = "print-gpu-trace",
+     .set = kp_set_flag,
+     FIELD(gpu_trace),
+     .help = "List every kernel, copy and memset of a timeline."},
+    {.name = "print-api-trace",
+     .set = kp_set_flag,
+     FIELD(api_trace),
+     .help = "List every runtime and driver call, with its result."},
+    {.name = "print-gpu-summary",
+     .set = kp_set_flag,
+     FIELD(gpu_summary),
+     .help = "Show the summary's GPU activities."},
+    {.name = "print-api-summary",
+     .set = kp_set_flag,
+     FIELD(api_summary),
+     .help = "Show the summary's API calls."},
+    {.name = "stats",
+     .choices = "true|false",
+     .set = kp_set_flag,
+     FIELD(stats),
+     .help = "Show the summary tables of `nsys stats`, on standard output.",
+     .man = "After a run with -o NAME it also writes NAME.sqlite."},
+    {.name = "report",
+     .letter = 'r',
+     .arg = "LIST",
+     .choices = KP_TRACE_REPORT_CHOICES,
+     .set = add_reports,
+     .help = "Show these tables of `nsys stats`, separated by commas; may be repeated."},
+    {.name = "normalized-time-unit",
+     .aliases = "timeunit",
+     .letter = 'u',
+     .arg = "UNIT",
+     .choices = "auto|s|ms|us|ns",
+     .set = set_time_unit,
+     FIELD(time_unit),
+     .help = "Give every time of the summary and the traces in this unit."},
+    {.name = "from",
+     .arg = "TIME",
+     .set = set_from,
+     FIELD(window),
+     .help = "Leave out what ended before this time of the timeline, such as 1.5 or 250ms."},
+    {.name = "to",
+     .arg = "TIME",
+     .set = set_to,
+     FIELD(window),
+     .help = "Leave out what started after this time."},
+};
+
+const struct kp_option_group kp_trace_view_options = {"Showing a timeline", options,
+                                                      KP_ARRAY_LEN(options), false};

@@ -1,0 +1,20 @@
+/* trace_sources.h: where the tracing mode's events come from. */
+#ifndef KP_INJECT_TRACE_SOURCES_H
+#define KP_INJECT_TRACE_SOURCES_H
+
+#include "inject/trace_batch.h"
+
+/* Starts taking CUPTI's activity records and, with each buffer or flush, the slow OS calls. */
+enum kp_status kp_trace_cupti_start(struct kp_error *err);
+/* Leaves this thread, which is kprof's own, out of the timeline. */
+void kp_trace_ignore_thread(void);
+
+/* As InitializeInjectionNvtx2. The settings are borrowed for good. Until kp_trace_nvtx_start there
+ * is no spool, and ranges wait in memory. */
+int kp_trace_nvtx_take(void *get_export_table, const struct kp_trace_settings *settings);
+/* `on_capture` hears when the range of --nvtx-capture opens and ends: at once, if it is open. */
+void kp_trace_nvtx_start(void (*on_capture)(bool is_open, int64_t time_ns));
+void kp_trace_nvtx_switch(bool on);
+void kp_trace_nvtx_flush(void);
+
+#endif
