@@ -93,13 +93,23 @@ static void put_verdict(const struct kp_card *card) {
                          "the verdict may differ between them.</p>\n");
 }
 
+/* The gaps between thousands are only style, so that a copied number is still a number. */
+static void put_digits(struct kp_out *out, const char *number) {
+    size_t whole = strspn(number, "0123456789");
+    size_t at = whole < 6 ? whole : (whole - 1) % 3 + 1;
+    kp_out_add(out, number, at);
+    for (; at < whole; at += 3)
+        kp_out_printf(out, "<i>%.3s</i>", number + at);
+    kp_out_puts(out, number + whole);
+}
+
 static void put_row(struct kp_out *out, const struct kp_print *print, const struct kp_row *row) {
     kp_html_wrap(out, "<tr><th>", kp_text_or(row->label, row->metric),
                  "</th><td class=\"number\">");
     if (kp_value_is_number(row->value)) {
         struct kp_unit unit = kp_shown_unit(print, row->unit, row->value.number);
-        kp_out_printf(out, "%s%s", row->lower_bound ? "at least " : "",
-                      kp_shown_number(print, unit, row->value.number).text);
+        kp_out_puts(out, row->lower_bound ? "at least " : "");
+        put_digits(out, kp_shown_number(print, unit, row->value.number).text);
         kp_html_wrap(out, "</td><td>", unit.name, "</td><td>");
     } else {
         kp_html_wrap(out, "", row->value.missing == KP_PRESENT ? row->value.text : "n/a",
@@ -158,32 +168,41 @@ static void put_findings(const struct kp_card *card) {
     kp_out_puts(card->out, "</details>");
 }
 
-/* The first bars stand beside the verdict, as far as the findings leave room. Other charts follow,
- * and curves come last. */
-enum place { BESIDE_VERDICT, IN_FIGURES, IN_CURVES };
+/* The first bars stand beside the verdict, as far as the findings leave room. Drawings follow,
+ * then the other bars, and curves come last. */
+enum place { BESIDE_VERDICT, WITH_DRAWINGS, AFTER_DRAWINGS, IN_CURVES };
 
-static void put_charts(const struct kp_card *card, enum place wanted) {
+/* Writes `opening` before the first chart. Returns whether there was one. */
+static bool put_charts(const struct kp_card *card, enum place wanted, const char *opening) {
     const struct kp_document *document = card->document;
-    size_t room =
-        kp_shown_finding_count(card->renderer->print, document) >= KP_TOP_FINDINGS ? 2 : 1;
+    size_t findings = kp_shown_finding_count(card->renderer->print, document);
+    size_t room = findings >= KP_TOP_FINDINGS ? 2 : 1;
     bool has_any = false;
     for (size_t s = 0; s < document->section_count; s++) {
         for (size_t i = 0; i < document->sections[s].chart_count; i++) {
             const struct kp_chart *chart = &document->sections[s].charts[i];
-            enum place place = chart->kind == KP_CHART_CURVE              ? IN_CURVES
-                               : chart->kind == KP_CHART_BARS && room > 0 ? BESIDE_VERDICT
-                                                                          : IN_FIGURES;
+            enum place place = chart->kind == KP_CHART_CURVE  ? IN_CURVES
+                               : chart->kind != KP_CHART_BARS ? WITH_DRAWINGS
+                               : room > 0                     ? BESIDE_VERDICT
+                                                              : AFTER_DRAWINGS;
             room -= place == BESIDE_VERDICT;
             if (place != wanted)
                 continue;
-            if (!has_any)
-                kp_out_puts(card->out,
-                            place == BESIDE_VERDICT ? "<div>" : "<div class=\"figures\">");
+            kp_out_puts(card->out, has_any ? "" : opening);
             has_any = true;
             kp_html_chart(card->out, chart, document->verdict.unit_label);
         }
     }
-    kp_out_puts(card->out, has_any ? "</div>\n" : "");
+    return has_any;
+}
+
+static void put_figures(const struct kp_card *card) {
+    static const char opening[] = "<div class=\"figures\">";
+    bool has_drawings = put_charts(card, WITH_DRAWINGS, opening);
+    if (put_charts(card, AFTER_DRAWINGS, has_drawings ? "" : opening) || has_drawings)
+        kp_out_puts(card->out, "</div>\n");
+    if (put_charts(card, IN_CURVES, opening))
+        kp_out_puts(card->out, "</div>\n");
 }
 
 static void put_sections(const struct kp_card *card) {
@@ -267,11 +286,11 @@ enum kp_status kp_html_card(const struct kp_card *card, struct kp_error *err) {
     put_verdict(card);
     put_findings(card);
     kp_out_puts(out, "</div>");
-    put_charts(card, BESIDE_VERDICT);
+    if (put_charts(card, BESIDE_VERDICT, "<div>"))
+        kp_out_puts(out, "</div>");
     kp_out_puts(out, "</div>\n");
     if (!card->is_brief) {
-        put_charts(card, IN_FIGURES);
-        put_charts(card, IN_CURVES);
+        put_figures(card);
         put_sections(card);
         KP_TRY(put_launches(card, err));
     }

@@ -76,16 +76,15 @@ static void put_key(struct kp_out *out, const struct kp_roof *roof, int series) 
                   kp_number_spoken(roof->peak_byte_per_s, "byte/s").text);
 }
 
-/* A level keeps its colour in every plot of the chart. */
+/* By bandwidth, so that a level has the same colour for every kernel, whichever comes first. */
 static int series_of(const struct kp_chart *chart, const struct kp_roof *roof) {
-    int series = 0;
+    int slower = 0;
     for (size_t i = 0; i < chart->roofline.count; i++) {
         const struct kp_roof *other = &chart->roofline.items[i];
-        if (strcmp(other->level, roof->level) == 0)
-            break;
-        series += strcmp(other->work, chart->roofline.items[0].work) == 0;
+        slower +=
+            strcmp(other->work, roof->work) == 0 && other->peak_byte_per_s < roof->peak_byte_per_s;
     }
-    return series % SERIES;
+    return slower % SERIES;
 }
 
 static void put_plot(struct kp_out *out, const struct kp_chart *chart,

@@ -207,6 +207,20 @@ static void put_verdict(struct page *page, const struct kp_verdict *verdict) {
     put_line(page, INDENT, "Next", verdict->advice);
 }
 
+/* So that the first lines alone tell the whole story. */
+static void put_finding_titles(struct page *page, const struct kp_document *document) {
+    size_t count = kp_top_finding_count(document->findings, document->finding_count);
+    kp_buf_truncate(&page->scratch, 0);
+    for (size_t i = 0; i < count; i++) {
+        const struct kp_finding *finding = &document->findings[i];
+        kp_buf_printf(&page->scratch, "%s%s", i ? "; " : "", kp_finding_title(finding));
+        if (kp_finding_has_gain(finding))
+            kp_buf_printf(&page->scratch, " (up to %s)",
+                          kp_number_spoken(finding->gain_percent, "%").text);
+    }
+    put_line(page, INDENT, "Findings", kp_buf_text(&page->scratch));
+}
+
 static void put_circumstances(struct page *page, const struct kp_document *document) {
     const struct kp_launch *launch = document->launch;
     struct kp_phrase replay = kp_replay_text(launch);
@@ -315,6 +329,7 @@ static enum kp_status put_launch(struct page *page, size_t index, struct kp_erro
         return KP_OK;
     }
     put_verdict(page, &document.verdict);
+    put_finding_titles(page, &document);
     put_circumstances(page, &document);
     kp_out_putc(page->out, '\n');
     put_findings(page, &document);

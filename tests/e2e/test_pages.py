@@ -95,6 +95,7 @@ class Text(Pages):
         self.assertEqual(re.findall(r"^    (OPT|WRN|INF)   Est\. Speedup: ([\d.]+)%", text, re.M),
                          [("OPT", "94"), ("OPT", "93"), ("WRN", "92")])
         self.assertLess(text.index("Try: Waste less."), text.index("Section:"))
+        self.assertIn("\n    Findings: First probe (up to 94%); ", text)
         self.assertRegex(text, r"Less important: probe_fourth")
 
     def test_missing_and_impossible_values_are_explained(self):
