@@ -26,7 +26,7 @@ static void put_name(const struct kp_card *card) {
     kp_escape_clipped(out, KP_FORMAT_HTML, brief, LONGEST_TITLE);
     kp_out_puts(out, "</h2>");
     if (!card->is_brief)
-        kp_html_pastes(out, card->renderer->print, "Copy for wiki", write_paste, card);
+        kp_html_pastes(out, card->renderer->print, write_paste, card);
     kp_out_puts(out, "</div>\n");
     if (name[kp_escaped_prefix(name, LONGEST_TITLE)]) {
         kp_out_puts(out, "<details class=\"signature\"><summary>Full name</summary><code>");
@@ -89,8 +89,7 @@ static void put_verdict(const struct kp_card *card) {
     kp_html_wrap(out, "<p class=\"note warning\"><b>Caution:</b> ", card->document->launch->caveat,
                  "</p>\n");
     if (card->group->shapes_differ)
-        kp_out_puts(out, "<p class=\"note\">This kernel ran with several grid or block sizes, and "
-                         "the verdict may differ between them.</p>\n");
+        kp_out_puts(out, "<p class=\"note\">" KP_SHAPES_DIFFER_TEXT "</p>\n");
 }
 
 /* The gaps between thousands are only style, so that a copied number is still a number. */

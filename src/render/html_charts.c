@@ -97,7 +97,7 @@ static void put_flow(struct kp_out *out, const struct kp_chart *chart) {
     kp_out_puts(out, "</svg>");
 }
 
-enum { CURVE_LEFT = 42, CURVE_RIGHT = 344, CURVE_TOP = 22, CURVE_BOTTOM = 132, CURVE_HEIGHT = 168 };
+enum { CURVE_LEFT = 42, CURVE_RIGHT = 338, CURVE_TOP = 22, CURVE_BOTTOM = 132, CURVE_HEIGHT = 168 };
 
 struct curve_scale {
     double x_end, y_end;
@@ -120,12 +120,6 @@ static double tick_step(double end, const char *unit) {
     return power * (steps <= 1 ? 1 : steps <= 2.5 ? 2.5 : steps <= 5 ? 5 : 10);
 }
 
-/* Counts go bare, since the axis names them. */
-static struct kp_number_text tick_text(double value, const char *unit) {
-    bool is_count = strcmp(unit, "%") != 0 && kp_unit_scaled(unit, 1e9).factor == 1;
-    return kp_number_spoken(value, is_count || value == 0 ? "" : unit);
-}
-
 static void put_curve_axes(struct kp_out *out, const struct kp_chart *chart,
                            struct curve_scale scale) {
     for (int half = 0; half <= 2; half++) {
@@ -133,12 +127,12 @@ static void put_curve_axes(struct kp_out *out, const struct kp_chart *chart,
         kp_out_printf(out, "<path class=\"grid\" d=\"M%d %.0fH%d\"/>", CURVE_LEFT,
                       curve_y(scale, y), CURVE_RIGHT);
         kp_svg_text(out, "tick end", CURVE_LEFT - 6, curve_y(scale, y) + 4,
-                    tick_text(y, chart->curve.y_unit).text);
+                    kp_axis_text(y, chart->curve.y_unit).text);
     }
     double step = tick_step(scale.x_end, chart->curve.x_unit);
     for (int i = 0; i <= 5 && i * step <= scale.x_end * 1.01; i++)
         kp_svg_text(out, "tick middle", curve_x(scale, i * step), CURVE_BOTTOM + 15,
-                    tick_text(i * step, chart->curve.x_unit).text);
+                    kp_axis_text(i * step, chart->curve.x_unit).text);
     kp_svg_text(out, "tick middle", (CURVE_LEFT + CURVE_RIGHT) / 2.0, CURVE_HEIGHT - 4,
                 chart->curve.x_label);
 }
@@ -175,15 +169,12 @@ static void put_curve(struct kp_out *out, const struct kp_chart *chart) {
     put_curve_line(out, chart, scale);
     if (isfinite(now.x) && isfinite(now.y)) {
         double x = curve_x(scale, now.x);
-        struct kp_phrase label =
-            kp_phrase_of("now: %s at %s", tick_text(now.y, chart->curve.y_unit).text,
-                         tick_text(now.x, chart->curve.x_unit).text);
         kp_out_printf(out,
                       "<path class=\"guide\" d=\"M%.0f %dV%d\"/>"
                       "<circle class=\"point\" cx=\"%.0f\" cy=\"%.0f\" r=\"5\"/>",
                       x, CURVE_TOP - 6, CURVE_BOTTOM, x, curve_y(scale, now.y));
         kp_svg_text(out, "name middle small", fmin(fmax(x, 80), KP_SVG_WIDTH - 80), CURVE_TOP - 10,
-                    label.text);
+                    kp_curve_now_text(chart).text);
     }
     kp_out_puts(out, "</svg>");
 }

@@ -11,7 +11,7 @@
 /* These keep any page under 5 MB. The costliest kernels come first, and so get the most room. */
 enum {
     FULL_CARD_BYTES = 2400 * 1000,
-    ALL_CARD_BYTES = 3600 * 1000,
+    ALL_CARD_BYTES = 3500 * 1000,
     TABLE_BYTES = 900 * 1000,
     PASTED_ROWS = 100,
     LONGEST_NAME = 120,
@@ -26,14 +26,13 @@ struct report {
     size_t full_cards, all_cards;
 };
 
-void kp_html_pastes(struct kp_out *out, const struct kp_print *print, const char *label,
-                    kp_paste_writer *write, const void *subject) {
+void kp_html_pastes(struct kp_out *out, const struct kp_print *print, kp_paste_writer *write,
+                    const void *subject) {
     static const enum kp_format formats[] = {KP_FORMAT_MARKDOWN, KP_FORMAT_MEDIAWIKI,
                                              KP_FORMAT_WIKI_HTML};
     struct kp_json json = {.out = out, .in_script = true};
     struct kp_out paste = {0};
-    kp_html_wrap(out, "<script type=\"application/json\" class=\"pastes\" data-label=\"", label,
-                 "\">");
+    kp_out_puts(out, "<script type=\"application/json\" class=\"pastes\">");
     kp_json_object(&json, NULL);
     for (size_t i = 0; i < KP_ARRAY_LEN(formats); i++) {
         struct kp_print wiki = *print;
@@ -219,8 +218,7 @@ static void put_table(const struct report *report) {
     bool traced = report->summary->traced;
     kp_out_printf(out, "<section id=\"overview\"><div class=\"top\"><h2>Kernels by %s</h2>",
                   traced ? "what the program could gain" : "time");
-    kp_html_pastes(out, report->renderer->print, "Copy table for wiki", write_table_paste,
-                   report->renderer);
+    kp_html_pastes(out, report->renderer->print, write_table_paste, report->renderer);
     kp_out_printf(out,
                   "</div>\n<div class=\"scroll\"><table id=\"kernels\" class=\"sortable\"><thead>"
                   "<tr><th>Kernel</th><th class=\"number\">Launches</th>"

@@ -31,7 +31,7 @@ void kp_svg_text(struct kp_out *out, const char *classes, double x, double y, co
 /* Writes what a reader copies, in the writer's format. */
 typedef void kp_paste_writer(struct kp_writer *writer, const void *subject);
 /* The pastes as data, where web/report.js puts its buttons. */
-void kp_html_pastes(struct kp_out *out, const struct kp_print *print, const char *label,
-                    kp_paste_writer *write, const void *subject);
+void kp_html_pastes(struct kp_out *out, const struct kp_print *print, kp_paste_writer *write,
+                    const void *subject);
 
 #endif

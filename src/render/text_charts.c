@@ -62,6 +62,7 @@ static void put_flow(struct kp_out *out, const struct kp_chart *chart, size_t in
             kp_out_puts(out, "↕");
             put_figure(out, &separator, stage->read_bytes, "byte", "read");
             put_figure(out, &separator, stage->written_bytes, "byte", "written");
+            kp_out_puts(out, *separator == ' ' ? "  n/a" : "");
             kp_out_putc(out, '\n');
         }
         kp_out_repeat(out, " ", indent);
@@ -93,19 +94,18 @@ static void put_curve(struct kp_out *out, const struct kp_chart *chart, size_t i
         double height = top > 0 ? fmin(fmax(points[at].y / top, 0), 1) : 0;
         kp_out_puts(out, isnan(points[at].y) ? " " : levels[lround(height * 8)]);
     }
-    struct kp_phrase range = kp_phrase_of(" from %s to %s", kp_number_spoken(first, "").text,
-                                          kp_number_spoken(first + span, chart->curve.x_unit).text);
-    kp_escape(out, KP_FORMAT_TEXT, range.text);
+    kp_escape(out, KP_FORMAT_TEXT,
+              kp_phrase_of(" from %s to %s", kp_axis_text(first, chart->curve.x_unit).text,
+                           kp_axis_text(first + span, chart->curve.x_unit).text)
+                  .text);
     kp_out_putc(out, '\n');
     struct kp_point now = chart->curve.current;
     if (!isfinite(now.x) || !isfinite(now.y) || !(span > 0))
         return;
     double place = fmin(fmax((now.x - first) / span, 0), 1);
     kp_out_repeat(out, " ", indent + (size_t)ceil(place * (PLOT_COLUMNS - 1)));
-    kp_escape(out, KP_FORMAT_TEXT,
-              kp_phrase_of("^ %s at %s", kp_number_spoken(now.y, chart->curve.y_unit).text,
-                           kp_number_spoken(now.x, chart->curve.x_unit).text)
-                  .text);
+    kp_out_puts(out, "^ ");
+    kp_escape(out, KP_FORMAT_TEXT, kp_curve_now_text(chart).text);
     kp_out_putc(out, '\n');
 }
 

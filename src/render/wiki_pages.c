@@ -139,6 +139,8 @@ void kp_write_kernel(struct kp_writer *writer, const struct kp_print *print,
                                kp_number_spoken(document->duration_ns.number, "ns").text);
     write_launch(writer, kp_phrase_of("%s. %s", kp_group_time_text(group).text, typical.text).text,
                  document->launch);
+    if (group->shapes_differ)
+        kp_write_paragraph(writer, KP_SHAPES_DIFFER_TEXT);
     for (size_t i = 0; i < document->section_count; i++)
         write_charts(writer, print, &document->sections[i]);
 }

@@ -214,3 +214,14 @@ double kp_chart_fraction(const struct kp_chart *chart, const struct kp_row *row)
         return NAN;
     return chart->full_scale > 0 ? row->value.number / chart->full_scale : 0;
 }
+
+struct kp_number_text kp_axis_text(double value, const char *unit) {
+    bool is_count = strcmp(unit, "%") != 0 && kp_unit_scaled(unit, 1e9).factor == 1;
+    return kp_number_spoken(value, is_count || value == 0 ? "" : unit);
+}
+
+struct kp_phrase kp_curve_now_text(const struct kp_chart *chart) {
+    return kp_phrase_of("now: %s at %s",
+                        kp_axis_text(chart->curve.current.y, chart->curve.y_unit).text,
+                        kp_axis_text(chart->curve.current.x, chart->curve.x_unit).text);
+}

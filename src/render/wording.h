@@ -9,6 +9,8 @@
 
 #define KP_LOWER_BOUND_SUFFIX " (at least)"
 #define KP_IMPOSSIBLE_TEXT "the hardware cannot produce this value, so no advice rests on it"
+#define KP_SHAPES_DIFFER_TEXT                                                                      \
+    "This kernel ran with several grid or block sizes, and the verdict may differ between them."
 
 enum { KP_TOP_FINDINGS = 3 };
 
@@ -65,5 +67,8 @@ bool kp_shows_table(const struct kp_print *print, const struct kp_section *secti
 bool kp_shows_chart(const struct kp_print *print, const struct kp_chart *chart);
 /* A bar's length from 0 to 1; NaN where the row has no number. */
 double kp_chart_fraction(const struct kp_chart *chart, const struct kp_row *row);
+/* A place on a curve's axis. Counts go bare, since the axis names them. */
+struct kp_number_text kp_axis_text(double value, const char *unit);
+struct kp_phrase kp_curve_now_text(const struct kp_chart *chart); /* "now: 50% at 256" */
 
 #endif

@@ -35,7 +35,7 @@
     const group = document.createElement("div");
     group.className = "copy";
     group.setAttribute("aria-live", "polite");
-    group.append(`${data.getAttribute("data-label")}:`);
+    group.append("Copy for wiki:");
     for (const { key, name, hint } of FORMATS) {
       const paste = pastes[key];
       if (paste === undefined) continue;
