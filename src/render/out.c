@@ -42,8 +42,16 @@ void kp_out_printf(struct kp_out *out, const char *format, ...) {
 
 void kp_out_repeat(struct kp_out *out, const char *text, size_t times) {
     size_t length = strlen(text);
-    for (size_t i = 0; i < times; i++)
-        kp_buf_add(&out->buf, text, length);
+    if (length == 1) { /* padding, which is most of a text table */
+        char run[64];
+        memset(run, *text, sizeof(run));
+        for (; times > sizeof(run); times -= sizeof(run))
+            kp_buf_add(&out->buf, run, sizeof(run));
+        kp_buf_add(&out->buf, run, times);
+    } else {
+        for (size_t i = 0; i < times; i++)
+            kp_buf_add(&out->buf, text, length);
+    }
     drain_if_full(out);
 }
 

@@ -305,6 +305,18 @@ class EveryFormat(Pages):
                 text = self.show("--format", name, *page, source=source)
                 self.assertNotRegex(text, "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", (name, page))
 
+    def test_absurd_figures_still_draw(self):
+        titles, units, launch = read_csv(INVENTED.read_text())[:3]
+        figures = ("0", "-5", "1e300", "-1e300", "1e-300", "n/a", "")
+        rows = [titles, units] + [
+            [str(i), *launch[1:4], f"k{i}()", *launch[5:11], *[figure] * len(titles[11:])]
+            for i, figure in enumerate(figures)]
+        source = self.write("absurd.csv", "".join('"' + '","'.join(row) + '"\n' for row in rows))
+        for name in FORMATS:
+            text = self.show("--format", name, "--details-all", source=source)
+            self.assertIn("k6", text)
+            self.assertNotRegex(text, r"(?<![a-zA-Z])(nan|inf)(?![a-zA-Z])|\(null\)", name)
+
     def test_timeline_formats_are_refused(self):
         self.assertIn("kprof trace", self.error("-i", INVENTED, "--format", "chrome"))
 
