@@ -8,7 +8,7 @@
 
 enum { SCHEMA = 1 };
 
-static void begin_document(struct kp_json *json, const struct kp_run *run) {
+void kp_json_begin_document(struct kp_json *json, const struct kp_run *run) {
     kp_json_object(json, NULL);
     kp_json_integer(json, "schema", SCHEMA);
     kp_json_string(json, "origin", kp_origin_name(run->origin));
@@ -104,7 +104,7 @@ static void put_exact_values(struct kp_json *json, const char *key, const struct
     kp_json_end(json);
 }
 
-static void put_findings(struct kp_json *json, const struct kp_finding *findings, size_t count) {
+void kp_json_findings(struct kp_json *json, const struct kp_finding *findings, size_t count) {
     kp_json_array(json, "findings");
     for (const struct kp_finding *finding = findings; count-- > 0; finding++) {
         kp_json_object(json, NULL);
@@ -296,7 +296,7 @@ static void put_groups(struct kp_json *json, const struct kp_renderer *renderer)
         put_identity(json, print, &group->launch);
         kp_json_end(json);
         put_verdict(json, &group->verdict);
-        put_findings(json, group->findings, group->finding_count);
+        kp_json_findings(json, group->findings, group->finding_count);
         if (print->summary != KP_SUMMARY_NONE && print->page != KP_PAGE_SUMMARY)
             put_spread_rows(json, group);
         kp_json_end(json);
@@ -308,7 +308,7 @@ enum kp_status kp_json_launches(const struct kp_renderer *renderer, struct kp_er
     bool is_raw = renderer->print->page == KP_PAGE_RAW;
     struct kp_json json = {.out = renderer->out};
     struct kp_document document = {0};
-    begin_document(&json, &renderer->source->run);
+    kp_json_begin_document(&json, &renderer->source->run);
     if (renderer->summary)
         put_groups(&json, renderer);
     kp_json_array(&json, "launches");
@@ -320,7 +320,7 @@ enum kp_status kp_json_launches(const struct kp_renderer *renderer, struct kp_er
         put_identity(&json, renderer->print, document.launch);
         kp_json_value(&json, "duration_ns", document.duration_ns);
         put_verdict(&json, &document.verdict);
-        put_findings(&json, document.findings, document.finding_count);
+        kp_json_findings(&json, document.findings, document.finding_count);
         if (!is_raw) {
             kp_json_array(&json, "sections");
             for (size_t s = 0; s < document.section_count; s++)
@@ -342,7 +342,7 @@ enum kp_status kp_json_launches(const struct kp_renderer *renderer, struct kp_er
 enum kp_status kp_json_summary(const struct kp_renderer *renderer, struct kp_error *err) {
     (void)err;
     struct kp_json json = {.out = renderer->out};
-    begin_document(&json, &renderer->source->run);
+    kp_json_begin_document(&json, &renderer->source->run);
     put_groups(&json, renderer);
     kp_json_end(&json);
     return KP_OK;
@@ -371,7 +371,7 @@ enum kp_status kp_json_session(const struct kp_renderer *renderer, struct kp_err
     enum kp_status status = kp_device_uses_read(renderer->source, &uses, err);
     if (status != KP_OK)
         goto done;
-    begin_document(&json, run);
+    kp_json_begin_document(&json, run);
     kp_json_integer(&json, "launch_count", (int64_t)renderer->source->launch_count);
     kp_json_array(&json, "devices");
     for (size_t i = 0; i < uses.count; i++) {
