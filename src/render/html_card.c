@@ -247,7 +247,7 @@ static enum kp_status put_launches(const struct kp_card *card, struct kp_error *
     const struct kp_group *group = card->group;
     if (group->launch_count < 2)
         return KP_OK;
-    kp_out_printf(card->out, "<details class=\"section\"><summary>%zu profiled launches",
+    kp_out_printf(card->out, "<details class=\"section\"><summary>%zu recorded launches",
                   group->launch_count);
     if (group->duration_ns.count > 0)
         kp_out_printf(card->out, ", from %s to %s",

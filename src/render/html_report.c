@@ -86,7 +86,7 @@ static void put_header(const struct report *report) {
     kp_html_wrap(out, "<header>\n<p class=\"eyebrow\">GPU kernel profile</p><h1>",
                  kp_phrase_of("%s", kp_page_title(report->renderer)).text, "</h1>\n<p>");
     if (summary->group_count > 0) {
-        kp_out_printf(out, "%" PRIu64 " profiled launch%s of %zu kernel%s", calls,
+        kp_out_printf(out, "%" PRIu64 " recorded launch%s of %zu kernel%s", calls,
                       calls == 1 ? "" : "es", summary->group_count,
                       kp_plural(summary->group_count));
         if (isfinite(summary->total_ns))

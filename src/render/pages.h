@@ -35,7 +35,7 @@ void kp_page_begin(struct kp_writer *writer, const struct kp_renderer *renderer)
 void kp_page_end(struct kp_writer *writer, const struct kp_renderer *renderer);
 
 void kp_write_synthetic_label(struct kp_writer *writer, const struct kp_run *run);
-/* An early end, notices, and launches that were not replayed. */
+/* An early end, and the notices. */
 void kp_write_run_notices(struct kp_writer *writer, const struct kp_run *run);
 /* The origin, and the replay, cache and clock settings. */
 void kp_write_run_settings(struct kp_writer *writer, const struct kp_source *source);

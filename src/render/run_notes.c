@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "render/wording.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static const char *file_name(const char *path) {
@@ -29,37 +28,6 @@ void kp_write_synthetic_label(struct kp_writer *writer, const struct kp_run *run
                       "These figures were not measured on a GPU.");
 }
 
-static bool is_skip(const struct kp_tally *tally, const char *reason) {
-    return tally->outcome == KP_OUTCOME_SKIPPED && strcmp(tally->reason, reason) == 0;
-}
-
-static void write_skips(struct kp_writer *writer, const struct kp_run *run) {
-    enum { MOST_REASONS = 16 };
-    const char *reasons[MOST_REASONS];
-    uint64_t counts[MOST_REASONS] = {0};
-    size_t reason_count = 0;
-    for (size_t i = 0; i < run->tally_count; i++) {
-        size_t at = 0;
-        while (at < reason_count && !is_skip(&run->tallies[i], reasons[at]))
-            at++;
-        if (run->tallies[i].outcome != KP_OUTCOME_SKIPPED || at == MOST_REASONS)
-            continue;
-        reason_count += at == reason_count;
-        reasons[at] = run->tallies[i].reason;
-        counts[at] += run->tallies[i].count;
-    }
-    struct kp_buf list = {0};
-    for (size_t i = 0; i < reason_count; i++)
-        kp_buf_printf(&list, "%s%" PRIu64 " launch%s (%s)", i ? ", " : "", counts[i],
-                      counts[i] == 1 ? "" : "es", reasons[i]);
-    if (list.failed)
-        kp_out_fail_nomem(writer->out);
-    if (reason_count)
-        kp_write_note(writer, KP_TONE_ADVICE, "Not replayed:", "%s. --page session names them.",
-                      kp_buf_text(&list));
-    kp_buf_free(&list);
-}
-
 void kp_write_run_notices(struct kp_writer *writer, const struct kp_run *run) {
     if (!run->complete)
         kp_write_note(writer, KP_TONE_WARNING, "Incomplete run.",
@@ -69,7 +37,6 @@ void kp_write_run_notices(struct kp_writer *writer, const struct kp_run *run) {
         kp_write_note(writer, is_warning ? KP_TONE_WARNING : KP_TONE_STRONG,
                       is_warning ? "Warning:" : "Note:", "%s", run->notices[i].text);
     }
-    write_skips(writer, run);
 }
 
 void kp_write_run_settings(struct kp_writer *writer, const struct kp_source *source) {
@@ -92,7 +59,7 @@ void kp_write_run_settings(struct kp_writer *writer, const struct kp_source *sou
     }
     kp_write_paragraph(writer, "%s Replay mode: %s. Cache control: %s%s%s%s. Clock control: %s.",
                        origin.text, kp_text_or(replay, "not recorded"),
-                       kp_text_or(cache, "not recorded"), applied ? " (" : "",
+                       kp_text_or(cache, "not recorded"), applied ? " (in effect: " : "",
                        applied ? kp_cache_text(applied) : "", applied ? ")" : "",
                        kp_text_or(clock, "not recorded"));
 }

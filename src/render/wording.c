@@ -133,8 +133,9 @@ struct kp_phrase kp_verdict_title(const struct kp_verdict *verdict) {
 struct kp_phrase kp_verdict_unit_text(const struct kp_verdict *verdict) {
     if (!verdict->unit_label || !isfinite(verdict->percent))
         return kp_phrase_of("%s", kp_text_or(verdict->unit_label, ""));
-    return kp_phrase_of("%s at %s of peak", verdict->unit_label,
-                        kp_number_spoken(verdict->percent, "%").text);
+    return kp_phrase_of("%s at %s of peak%s", verdict->unit_label,
+                        kp_number_spoken(verdict->percent, "%").text,
+                        verdict->provisional ? " or more" : "");
 }
 
 size_t kp_top_finding_count(const struct kp_finding *findings, size_t count) {

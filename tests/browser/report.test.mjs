@@ -61,7 +61,7 @@ test("reads with scripts off", () => withPage(html, { javaScriptEnabled: false }
     assert.ok(await card.getByRole("img", { name: label }).isVisible(), label);
   await card.getByText("Probe Figures").click();
   assert.ok(await card.getByText("Bytes that the probe saw.").isVisible());
-  assert.match(await card.innerText(), /at least 48\.00[^]*3 profiled launches, from 11\.5 us/);
+  assert.match(await card.innerText(), /at least 48\.00[^]*3 recorded launches, from 11\.5 us/);
 }));
 
 test("draws figures where they belong", () => withPage(html, {}, async (page) => {

@@ -120,6 +120,13 @@ class Text(Pages):
         self.assertGreater(row, 3)
         self.assertLess(column, top.index("="))
 
+    def test_provisional_verdict_says_so(self):
+        export = INVENTED.read_text().replace("__throughput", "__a").replace("_throughput", "_b")
+        source = self.write("constituents.csv", export)
+        self.assertIn("Verdict: Memory-bound (provisional). Busiest: DRAM at 91% of peak or more\n",
+                      self.show(source=source))
+        self.assertIn("memory? (dram 91%)", self.show("--page", "summary", source=source))
+
     def test_kernel_without_a_name(self):
         source = self.write("nameless.csv", renamed([""]))
         self.assertIn("\n  (unnamed) (64, 1, 1)x", self.show(source=source))
