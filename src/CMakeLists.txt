@@ -1,6 +1,5 @@
 # One static library a folder. docs/architecture.md says which may include which.
 add_compile_options(-Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
-add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie;-Wl,--unresolved-symbols=ignore-all>")
 add_compile_definitions(KPROF_VERSION="${PROJECT_VERSION}"
                         KPROF_COLLECTOR_PATH="${KPROF_COLLECTOR_DIR}/libkprof-inject.so")
 
@@ -11,13 +10,12 @@ endfunction()
 
 function(kp_module name)
   kp_sources(sources ${name})
-  list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
-  add_library(kp_${name} STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+  list(FILTER sources EXCLUDE REGEX "/(cli/main|base/embedded)\\.c$")
+  add_library(kp_${name} STATIC ${sources})
   target_include_directories(kp_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(kp_${name} PUBLIC ${ARGN})
 endfunction()
-file(CONFIGURE OUTPUT empty.c CONTENT "")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/metrics/*.yaml ${PROJECT_SOURCE_DIR}/sections/*.yaml
@@ -57,15 +55,12 @@ const struct kp_command *const kp_commands[] = {@command_addresses@NULL};
 ]])
 target_sources(kp_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands.c)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c)
 add_executable(kprof cli/main.c)
 target_link_libraries(kprof PRIVATE kp_cli)
 set_target_properties(kprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS kprof)
-endif()
 
 kp_sources(collector_sources inject)
-if(collector_sources)
 set(collector_exports ${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map)
 add_library(kprof-inject MODULE ${collector_sources})
 target_link_libraries(kprof-inject PRIVATE kp_spool kp_cuda)
@@ -74,7 +69,6 @@ target_link_options(kprof-inject PRIVATE -Wl,--version-script=${collector_export
 set_target_properties(kprof-inject PROPERTIES LINK_DEPENDS ${collector_exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${KPROF_COLLECTOR_DIR})
 install(TARGETS kprof-inject DESTINATION ${KPROF_COLLECTOR_DIR})
-endif()
 
 # Folders that build more than a static library say so themselves.
 file(GLOB extras CONFIGURE_DEPENDS */*.cmake)

@@ -99,6 +99,15 @@ enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,
     return status;
 }
 
+bool kp_file_is_same(const char *path, const char *other) {
+    struct stat left, right;
+    if (!other)
+        return false;
+    if (stat(path, &left) != 0 || stat(other, &right) != 0)
+        return strcmp(path, other) == 0;
+    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
 enum kp_status kp_file_read(const char *path, size_t limit, struct kp_buf *out,
                             struct kp_error *err) {
     int file = open(path, O_RDONLY | O_CLOEXEC);

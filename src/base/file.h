@@ -42,6 +42,9 @@ enum kp_status kp_output_check(const char *path, struct kp_error *err);
 enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,
                                struct kp_error *err);
 
+/* Whether two names mean one regular file, or would. `other` may be NULL. */
+bool kp_file_is_same(const char *path, const char *other);
+
 /* Appends the file to out. One of more than `limit` bytes is KP_ERR_INPUT. */
 enum kp_status kp_file_read(const char *path, size_t limit, struct kp_buf *out,
                             struct kp_error *err);

@@ -103,6 +103,8 @@ static void cut_short(struct kp_buf *out, const char *ending) {
     size_t length = BRIEF_BYTES - strlen(ending);
     while (length > 0 && (out->data[length] & 0xc0) == 0x80)
         length--;
+    while (length > 0 && strchr("<., ", out->data[length - 1]))
+        length--;
     kp_buf_truncate(out, length);
     kp_buf_puts(out, ending);
 }

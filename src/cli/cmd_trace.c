@@ -69,15 +69,6 @@ static enum kp_status apply_verb(struct tracer *tracer, struct kp_error *err) {
     return options->output_file ? KP_OK : kp_fail_nomem(err);
 }
 
-static bool kp_file_is_same(const char *path, const char *other) {
-    struct stat left, right;
-    if (!other)
-        return false;
-    if (stat(path, &left) != 0 || stat(other, &right) != 0)
-        return strcmp(path, other) == 0;
-    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
 static enum kp_status check_file(const struct kp_trace_options *options, const char *path,
                                  struct kp_error *err) {
     if (!path || !strcmp(path, "-"))

@@ -82,34 +82,17 @@ static enum kp_status find_by_name(const struct kp_command *command, const char 
     return candidate_count ? KP_OK : refuse_unknown(command, name, err);
 }
 
-static enum kp_status find_by_letter(const struct kp_command *command, const char *word,
-                                     struct kp_option_walk *found, struct kp_error *err) {
-    /* Read as a letter and a value, -set would become a skip count and -output a file's name. */
+static bool find_by_letter(const struct kp_command *command, char letter,
+                           struct kp_option_walk *found) {
     for (*found = (struct kp_option_walk){.command = command}; kp_option_walk_next(found);)
-        if (strcmp(found->option->name, word + 1) == 0)
-            return kp_fail(err, KP_ERR_USAGE, "%s needs two dashes; write -%s", word, word);
-    for (*found = (struct kp_option_walk){.command = command}; kp_option_walk_next(found);)
-        if (found->option->letter == word[1] && (found->option->arg || !word[2]))
-            return KP_OK;
-    return kp_fail(err, KP_ERR_USAGE, "there is no option %.200s; `kprof %s --help` lists them",
-                   word, command->name);
+        if (found->option->letter == letter)
+            return true;
+    return false;
 }
 
-/* Applies the option at words[*at], and leaves *at on the last word that it used. */
-static enum kp_status apply_option(struct kp_parsed *parsed, size_t *at, struct kp_error *err) {
-    const char *word = parsed->words.items[*at];
-    const char *value = NULL;
-    struct kp_option_walk found = {0};
-    if (word[1] == '-') {
-        char name[KP_WORD_BYTES * 2];
-        size_t length = strcspn(word + 2, "=");
-        snprintf(name, sizeof(name), "%.*s", (int)length, word + 2);
-        value = word[2 + length] ? word + 3 + length : NULL;
-        KP_TRY(find_by_name(parsed->command, name, &found, err));
-    } else {
-        value = word[2] == '=' ? word + 3 : word[2] ? word + 2 : NULL;
-        KP_TRY(find_by_letter(parsed->command, word, &found, err));
-    }
+/* `value` is what was joined to the option, or NULL. *at moves on if the next word is used. */
+static enum kp_status apply(struct kp_parsed *parsed, struct kp_option_walk found,
+                            const char *value, size_t *at, struct kp_error *err) {
     const struct kp_option *option = found.option;
     if (found.group == &kp_help_options) {
         parsed->asked = KP_ASKED_HELP + (unsigned)(option - help_options);
@@ -135,6 +118,39 @@ static enum kp_status apply_option(struct kp_parsed *parsed, size_t *at, struct 
     if (status != KP_OK)
         kp_error_prefix(err, "--%s", option->name);
     return status;
+}
+
+static enum kp_status apply_name(struct kp_parsed *parsed, size_t *at, struct kp_error *err) {
+    const char *word = parsed->words.items[*at] + 2;
+    char name[KP_WORD_BYTES * 2];
+    size_t length = strcspn(word, "=");
+    snprintf(name, sizeof(name), "%.*s", (int)length, word);
+    struct kp_option_walk found = {0};
+    KP_TRY(find_by_name(parsed->command, name, &found, err));
+    return apply(parsed, found, word[length] ? word + length + 1 : NULL, at, err);
+}
+
+/* Flags may be bundled before one option with a value, as in -fo NAME. */
+static enum kp_status apply_letters(struct kp_parsed *parsed, size_t *at, struct kp_error *err) {
+    const char *word = parsed->words.items[*at];
+    struct kp_option_walk found = {.command = parsed->command};
+    /* Read as a letter and a value, -set would become a skip count and -output a file's name. */
+    while (kp_option_walk_next(&found))
+        if (strcmp(found.option->name, word + 1) == 0 ||
+            (word[2] && kp_choices_find(found.option->aliases, word + 1) >= 0))
+            return kp_fail(err, KP_ERR_USAGE, "%s needs two dashes; write -%s", word, word);
+    for (const char *letter = word + 1;; letter++) {
+        if (!find_by_letter(parsed->command, *letter, &found))
+            return kp_fail(err, KP_ERR_USAGE,
+                           "there is no option %.200s; `kprof %s --help` lists them", word,
+                           parsed->command->name);
+        if (!letter[1])
+            return apply(parsed, found, NULL, at, err);
+        if (found.option->arg || letter[1] == '=')
+            return apply(parsed, found, letter + (letter[1] == '=' ? 2 : 1), at, err);
+        size_t no_next_word = parsed->words.count - 1;
+        KP_TRY(apply(parsed, found, NULL, &no_next_word, err));
+    }
 }
 
 /* Takes the next word from an option file, where quotes group and # starts a comment. It unquotes
@@ -197,7 +213,7 @@ static enum kp_status read_words(struct kp_parsed *parsed, struct kp_error *err)
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (word[0] == '-') {
-            KP_TRY(apply_option(parsed, &at, err));
+            KP_TRY(word[1] == '-' ? apply_name(parsed, &at, err) : apply_letters(parsed, &at, err));
         } else if (++files > MOST_OPTION_FILES) {
             return kp_fail(
                 err, KP_ERR_USAGE,

@@ -5,7 +5,6 @@
 #include "render/render.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static bool is_plain(enum kp_format format) {
     return format == KP_FORMAT_TEXT || format == KP_FORMAT_CSV;
@@ -15,20 +14,11 @@ bool kp_profile_shares_stdout(const struct kp_profile_settings *settings) {
     return is_plain(settings->print.format) || settings->output_file;
 }
 
-static bool is_same_file(const char *path, const char *other) {
-    struct stat left, right;
-    if (!other)
-        return false;
-    if (stat(path, &left) != 0 || stat(other, &right) != 0)
-        return strcmp(path, other) == 0;
-    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
 static enum kp_status check_file(const struct kp_profile_settings *settings, const char *path,
                                  struct kp_error *err) {
     if (!path || strcmp(path, "-") == 0)
         return KP_OK;
-    if (is_same_file(path, settings->input) || is_same_file(path, settings->report))
+    if (kp_file_is_same(path, settings->input) || kp_file_is_same(path, settings->report))
         return kp_fail(err, KP_ERR_USAGE,
                        "the page would replace '%s', which holds the measurements; give it another "
                        "name",

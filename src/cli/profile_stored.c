@@ -82,6 +82,13 @@ static enum kp_status say_what_is_lacking(const struct kp_profile *profile,
     return KP_OK;
 }
 
+static void log_notices(const struct kp_run *run) {
+    if (run->origin == KP_ORIGIN_SYNTHETIC)
+        kp_log_warning("Synthetic data. These figures were not measured on a GPU.");
+    for (size_t i = 0; i < run->notice_count; i++)
+        (run->notices[i].is_warning ? kp_log_warning : kp_log_info)("%s", run->notices[i].text);
+}
+
 static enum kp_status use_source(struct kp_profile *profile, struct kp_source **source,
                                  struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
@@ -93,18 +100,17 @@ static enum kp_status use_source(struct kp_profile *profile, struct kp_source **
         return settings->print.format == KP_FORMAT_JSON ? kp_profile_show(profile, *source, err)
                                                         : KP_OK;
     }
+    bool is_timeline = kp_profile_shows_timeline(profile, *source);
     if (settings->report) {
         struct kp_store_target target = {.path = settings->report,
                                          .overwrite = settings->overwrite};
-        KP_TRY(kp_source_save(*source, &target, err));
+        struct kp_trace_view view = kp_profile_trace_view(profile);
+        KP_TRY(is_timeline ? kp_trace_view_save(*source, &view, &target, err)
+                           : kp_source_save(*source, &target, err));
         kp_log_info("Report: %s", settings->report);
     }
-    /* CSV has no place for them. */
-    for (size_t i = 0; settings->print.format == KP_FORMAT_CSV && i < (*source)->run.notice_count;
-         i++) {
-        const struct kp_notice *notice = &(*source)->run.notices[i];
-        (notice->is_warning ? kp_log_warning : kp_log_info)("%s", notice->text);
-    }
+    if (settings->print.format == KP_FORMAT_CSV && !is_timeline)
+        log_notices(&(*source)->run); /* CSV has no place for them. */
     KP_TRY(kp_profile_show(profile, *source, err));
     return say_what_is_lacking(profile, *source, err);
 }
