@@ -191,7 +191,7 @@ static void count_input(const struct kp_symbol *symbol, void *context) {
 }
 
 enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t index,
-                                        const char *rule_id, size_t *count, struct kp_error *err) {
+                                        const char *rule_id, struct kp_rule_inputs *out, struct kp_error *err) {
     const struct kp_library *library = analyser->eval.library;
     struct kp_document document;
     KP_TRY(kp_analyser_read(analyser, index, KP_PART_FINDINGS, &document, err));
@@ -205,6 +205,8 @@ enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t ind
             return kp_fail_nomem(err);
         kp_walk_uses(&walk, rule->uses);
     }
-    *count = inputs.held;
+    bool has_answer = rule && kp_result_is_usable(kp_eval_expr(&analyser->eval, rule->when));
+    bool lacks_none = inputs.held == inputs.wanted && inputs.wanted > 0;
+    *out = (struct kp_rule_inputs){inputs.held, has_answer || lacks_none};
     return KP_OK;
 }

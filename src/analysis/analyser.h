@@ -38,8 +38,13 @@ enum kp_status kp_analyser_read(struct kp_analyser *analyser, size_t index, unsi
 
 /* How many of the stored values that a rule collects launch `index` holds. Where another launch
  * holds more, the rule's silence here proves nothing. It reads the launch. */
+struct kp_rule_inputs {
+    size_t held;
+    bool is_decided; /* its condition is not n/a, or the launch holds all that it collects */
+};
+
 enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t index,
-                                        const char *rule_id, size_t *count, struct kp_error *err);
+                                        const char *rule_id, struct kp_rule_inputs *out, struct kp_error *err);
 
 #define KP_TYPED_SECTION_ID "CommandLine"
 #define KP_TYPED_SECTION_TITLE "Command line profiler metrics"

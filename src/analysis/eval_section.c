@@ -144,7 +144,12 @@ static bool fill_bars(struct kp_eval *eval, const struct kp_chart_def *def, stru
     return out->full_scale > 0;
 }
 
-/* The work nearest to its own peak comes first, and the levels keep their order. */
+static double share_of_roof(const struct kp_roof *roof) {
+    return roof->flop_per_s /
+           fmin(roof->peak_flop_per_s, roof->flop_per_byte * roof->peak_byte_per_s);
+}
+
+/* The roof that the launch is nearest to comes first; on a tie, the earlier level. */
 static bool fill_roofline(struct kp_eval *eval, const struct kp_chart_def *def,
                           struct kp_chart *out) {
     struct kp_roof *roofs = kp_eval_alloc(eval, def->work.count * def->levels.count, sizeof(*roofs));
@@ -162,9 +167,7 @@ static bool fill_roofline(struct kp_eval *eval, const struct kp_chart_def *def,
               roof.flop_per_byte > 0 && isfinite(roof.flop_per_byte)))
             continue;
         size_t at = count++;
-        for (; at && roofs[at - 1].flop_per_s / roofs[at - 1].peak_flop_per_s <
-                         roof.flop_per_s / roof.peak_flop_per_s;
-             at--)
+        for (; at && share_of_roof(&roofs[at - 1]) < share_of_roof(&roof) * (1 - 1e-9); at--)
             roofs[at] = roofs[at - 1];
         roofs[at] = roof;
     }

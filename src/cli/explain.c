@@ -47,8 +47,20 @@ static void add_name(struct explainer *explainer, const char *name) {
     kp_buf_printf(&explainer->text, "%s%s", explainer->text.length ? ", " : "", name);
 }
 
+/* A formula may be laid out over several lines. */
+static void join_lines(struct kp_buf *text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text->length; i++) {
+        bool is_space = text->data[i] == ' ' || text->data[i] == '\n';
+        if (!is_space || (length && text->data[length - 1] != ' '))
+            text->data[length++] = (char)(is_space ? ' ' : text->data[i]);
+    }
+    kp_buf_truncate(text, length);
+}
+
 /* Writes the gathered text as an item, if there is any. */
 static void flush_item(struct explainer *explainer, const char *lead) {
+    join_lines(&explainer->text);
     if (explainer->text.length)
         kp_write_item(explainer->writer, lead, "%s", kp_buf_text(&explainer->text));
     kp_buf_truncate(&explainer->text, 0);
@@ -185,7 +197,8 @@ static void explain_metric(struct explainer *explainer, const struct kp_symbol *
     if (symbol->unit && *symbol->unit)
         kp_write_item(explainer->writer, "Unit:", "%s", symbol->unit);
     if (symbol->node->kind == KP_NODE_TEXT && !symbol->node->is_null)
-        kp_write_item(explainer->writer, "Formula:", "%s", symbol->node->text);
+        add_name(explainer, symbol->node->text);
+    flush_item(explainer, "Formula:");
     write_key(explainer, symbol->node, "first_of",
               metric && metric->first_of.count > 1 ? "Reads the first of:" : "Reads:");
     write_key(explainer, symbol->node, "formula", "Formula:");
@@ -193,9 +206,10 @@ static void explain_metric(struct explainer *explainer, const struct kp_symbol *
     write_key(explainer, symbol->node, "at_least", "Failing that, at least:");
     write_constants(explainer, symbol->uses);
     if (range)
-        kp_write_item(explainer->writer, "Possible values:", "from %s to %s",
+        kp_buf_printf(&explainer->text, "from %s to %s",
                       range->items[0]->is_null ? "any" : range->items[0]->text,
                       range->items[1]->is_null ? "any" : range->items[1]->text);
+    flush_item(explainer, "Possible values:");
     struct kp_walk walk = {explainer->seen, true, add_counter, explainer};
     memset(walk.seen, 0, library->symbols.count * sizeof(bool));
     kp_walk_uses(&walk, symbol->uses);
@@ -259,11 +273,16 @@ static bool reads_asked(const struct explainer *explainer, const struct kp_symbo
 static void explain_counter(struct explainer *explainer) {
     const struct kp_library *library = explainer->library;
     const char *typed = explainer->nearest.typed;
-    for (int round = 0; round < 2 && !explainer->found; round++)
-        for (size_t i = 0; i < library->symbols.count; i++)
-            if (kp_symbol_is_listed(library->symbols.items[i]) &&
-                reads_asked(explainer, library->symbols.items[i], round == 0))
-                explain_metric(explainer, library->symbols.items[i]);
+    enum { RENAMES_IT, READS_IT, READS_ITS_BASE };
+    for (int round = RENAMES_IT; round <= READS_ITS_BASE && !explainer->found; round++) {
+        for (size_t i = 0; i < library->symbols.count; i++) {
+            const struct kp_symbol *symbol = library->symbols.items[i];
+            if (kp_symbol_is_listed(symbol) &&
+                (round != RENAMES_IT || kp_symbol_is_wanted(symbol)) &&
+                reads_asked(explainer, symbol, round != READS_ITS_BASE))
+                explain_metric(explainer, symbol);
+        }
+    }
     for (size_t i = 0; i < library->symbols.count; i++) {
         const struct kp_symbol *symbol = library->symbols.items[i];
         if (symbol->kind != KP_SYMBOL_MEMBER)

@@ -1,0 +1,266 @@
+/* kprof compare: two runs side by side, and a gate for CI. */
+#include "base/file.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/import_options.h"
+#include "cli/listing.h"
+#include "cli/narrow.h"
+#include "cli/print_options.h"
+#include "cli/trace_view.h"
+#include "render/compare_render.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const double default_least_percent = 2;
+
+struct percent {
+    bool given;
+    double value;
+};
+
+struct settings {
+    struct kp_compare_options compare;
+    kp_strings conditions, folders;
+    struct percent least;
+    bool shows_all;
+    const char *output_file, *html_file;
+    struct kp_print print;
+    struct kp_import_options import;
+    struct kp_filter_settings filter;
+};
+
+struct job {
+    struct settings *settings;
+    const char *paths[2];
+    struct kp_library *library;
+    struct kp_source *sources[2];
+    struct kp_trace *traces[2];
+    struct kp_gate gate;
+    struct kp_comparison comparison;
+    struct kp_arena arena;
+};
+
+static enum kp_status set_percent(const struct kp_option *option, const char *value, void *field,
+                                  struct kp_error *err) {
+    (void)option;
+    char *end;
+    double number = strtod(value, &end);
+    if (end == value || (*end && strcmp(end, "%") != 0) || !(number >= 0 && isfinite(number)))
+        return kp_fail(err, KP_ERR_USAGE, "'%s' is no percentage; write one such as 0.5", value);
+    *(struct percent *)field = (struct percent){true, number};
+    return KP_OK;
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct kp_option options[] = {
+    {.name = "pair",
+     .arg = "OLD=NEW",
+     .set = kp_set_list,
+     .offset = AT(compare.pairs),
+     .help = "Compare the kernel OLD with NEW, also within one file; may be repeated.",
+     .man = "Each is a function name, a short or full name, or regex:RE."},
+    {.name = "fail-if",
+     .arg = "CONDITION",
+     .set = kp_set_list,
+     .offset = AT(conditions),
+     .help = "Exit with 3 if CONDITION, such as 'duration > +5%', holds; may be repeated.",
+     .man = "A condition that cannot be tested, for lack of data, exits with 1."},
+    {.name = "metrics",
+     .arg = "LIST",
+     .set = kp_set_list,
+     .offset = AT(compare.metrics),
+     .help = "Compare these metrics too."},
+    {.name = "min-change",
+     .arg = "PERCENT",
+     .set = set_percent,
+     .offset = AT(least),
+     .help = "Call a time unchanged if it moved by less than this; 2 by default.",
+     .man = "It does not apply to --fail-if, which has its own limits."},
+    {.name = "all",
+     .set = kp_set_flag,
+     .offset = AT(shows_all),
+     .help = "Show every kernel, and every metric that moved."},
+    {.name = "output-file",
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(output_file),
+     .help = "Write the comparison to FILE instead of standard output."},
+    {.name = "html",
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = AT(html_file),
+     .help = "Write the HTML page to FILE, as well as the normal output."},
+};
+
+static bool is_same_file(const char *path, const char *other) {
+    struct stat left, right;
+    return stat(path, &left) == 0 && stat(other, &right) == 0 && S_ISREG(left.st_mode) &&
+           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+static enum kp_status check_output(const struct job *job, const char *path, struct kp_error *err) {
+    if (!path || strcmp(path, "-") == 0)
+        return KP_OK;
+    if (is_same_file(path, job->paths[KP_BEFORE]) || is_same_file(path, job->paths[KP_AFTER]))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "the page would replace '%s', which holds measurements; give it another name",
+                       path);
+    return kp_output_check(path, err);
+}
+
+static enum kp_status check_arguments(struct job *job, const struct kp_invocation *invocation,
+                                      struct kp_error *err) {
+    struct settings *settings = job->settings;
+    size_t count = invocation->operand_count;
+    if (count != 2 && (count != 1 || !settings->compare.pairs.count))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "compare takes two files, as in 'kprof compare before.kprof after.kprof', "
+                       "or one with --pair OLD=NEW");
+    enum kp_format format = settings->print.format;
+    if (!kp_format_is_prose(format) && format != KP_FORMAT_JSON && format != KP_FORMAT_CSV)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "a comparison does not come as %s; use text, json, csv, html or a wiki format",
+                       kp_format_name(format));
+    job->paths[KP_BEFORE] = invocation->operands[0];
+    job->paths[KP_AFTER] = invocation->operands[count - 1];
+    settings->compare.only_pairs =
+        settings->compare.pairs.count && (count == 1 || is_same_file(job->paths[0], job->paths[1]));
+    settings->compare.least_percent =
+        settings->least.given ? settings->least.value : default_least_percent;
+    KP_TRY(kp_filter_settle(&settings->filter, &job->arena, err));
+    KP_TRY(check_output(job, settings->output_file, err));
+    return check_output(job, settings->html_file, err);
+}
+
+static enum kp_status open_input(struct job *job, size_t side, struct kp_error *err) {
+    struct settings *settings = job->settings;
+    struct kp_source **source = &job->sources[side];
+    settings->import.library = job->library;
+    KP_TRY(kp_import_open(job->paths[side], &settings->import, source, err));
+    if (kp_store_has_trace((*source)->store)) {
+        struct kp_trace_view view = {.print = &settings->print,
+                                     .trace_print = &(struct kp_trace_print){0},
+                                     .filter = &settings->filter.spec};
+        KP_TRY(kp_trace_view_open(*source, &view, &job->traces[side], err));
+    }
+    return (*source)->launch_count ? kp_source_narrow(source, &settings->filter, err) : KP_OK;
+}
+
+static enum kp_status write_page(const struct job *job, enum kp_format format, const char *path,
+                                 struct kp_error *err) {
+    struct kp_output output = {0};
+    struct kp_print print = job->settings->print;
+    KP_TRY(kp_output_open(path, &output, err));
+    print.format = format;
+    kp_print_fit(&print, output.stream);
+    struct kp_compare_page page = {&job->comparison, &job->gate, &print, job->settings->shows_all};
+    struct kp_out out = {.file = output.stream};
+    if (format == KP_FORMAT_JSON)
+        kp_compare_json(&page, &out);
+    else if (format == KP_FORMAT_CSV)
+        kp_compare_csv(&page, &out);
+    else
+        kp_compare_prose(&page, &out);
+    KP_TRY(kp_output_close(&output, kp_out_finish(&out, KP_OK, err), err));
+    if (path && strcmp(path, "-") != 0)
+        kp_log_info("Wrote %s", path);
+    return KP_OK;
+}
+
+/* Unless they were just printed as text, the warnings must reach whoever reads the log. */
+static void log_warnings(const struct job *job) {
+    if (job->settings->print.format == KP_FORMAT_TEXT && !job->settings->output_file)
+        return;
+    for (size_t i = 0; i < job->comparison.warnings.count; i++)
+        kp_log_warning("%s", job->comparison.warnings.items[i]);
+    for (size_t i = 0; i < job->gate.conditions.count; i++) {
+        const struct kp_condition *condition = &job->gate.conditions.items[i];
+        for (size_t n = 0; n < condition->notes.count; n++)
+            kp_log_warning("--fail-if '%s': %s", condition->text, condition->notes.items[n]);
+    }
+}
+
+static enum kp_status judge(const struct kp_gate *gate, int *exit_status, struct kp_error *err) {
+    enum kp_gate_outcome outcome = kp_gate_outcome(gate);
+    for (size_t i = 0; outcome != KP_GATE_PASSED && i < gate->conditions.count; i++) {
+        const struct kp_condition *condition = &gate->conditions.items[i];
+        if (condition->outcome != outcome)
+            continue;
+        const char *more = condition->reasons.count > 1 ? " (and more)" : "";
+        if (outcome == KP_GATE_UNCHECKED)
+            return kp_fail(err, KP_ERR_INPUT,
+                           "--fail-if '%s' cannot be tested: %.1000s%s. Collect the same data in "
+                           "both runs, or choose the kernels with --kernel-name.",
+                           condition->text, condition->reasons.items[0], more);
+        *exit_status = KP_EXIT_CONDITION;
+        return kp_fail(err, KP_ERR_INPUT, "--fail-if '%s' holds: %.1000s%s", condition->text,
+                       condition->reasons.items[0], more);
+    }
+    return KP_OK;
+}
+
+static enum kp_status compare(struct job *job, struct kp_invocation *invocation,
+                              struct kp_error *err) {
+    struct settings *settings = job->settings;
+    KP_TRY(check_arguments(job, invocation, err));
+    KP_TRY(kp_library_load(settings->folders.items, settings->folders.count, &job->library, err));
+    for (size_t i = 0; i < settings->conditions.count; i++)
+        KP_TRY(kp_gate_add(&job->gate, job->library, settings->conditions.items[i], err));
+    for (size_t i = 0; i < job->gate.metrics.count; i++)
+        if (!kp_array_push(&settings->compare.metrics, job->gate.metrics.items[i]))
+            return kp_fail_nomem(err);
+    /* One file is opened once, since it may be a pipe. */
+    size_t last = settings->compare.only_pairs ? KP_BEFORE : KP_AFTER;
+    for (size_t side = 0; side <= last; side++)
+        KP_TRY(open_input(job, side, err));
+    const struct kp_compare_input inputs[] = {{job->sources[0], job->traces[0]},
+                                              {job->sources[last], job->traces[last]}};
+    KP_TRY(kp_compare(job->library, inputs, &settings->compare, &job->comparison, err));
+    KP_TRY(kp_gate_apply(&job->gate, &job->comparison, err));
+    if (settings->html_file)
+        KP_TRY(write_page(job, KP_FORMAT_HTML, settings->html_file, err));
+    KP_TRY(write_page(job, settings->print.format, settings->output_file, err));
+    log_warnings(job);
+    return judge(&job->gate, &invocation->exit_status, err);
+}
+
+static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {
+    struct job job = {.settings = invocation->settings};
+    enum kp_status status = compare(&job, invocation, err);
+    kp_comparison_free(&job.comparison);
+    kp_gate_free(&job.gate);
+    for (size_t side = 0; side < 2; side++) {
+        kp_trace_close(job.traces[side]);
+        kp_source_close(job.sources[side]);
+    }
+    kp_library_free(job.library);
+    kp_arena_free(&job.arena);
+    return status;
+}
+
+static const struct kp_option_group group = {"Comparing", options, KP_ARRAY_LEN(options), false};
+
+static const struct kp_option_use groups[] = {
+    {&group, 0},
+    {&kp_format_options, AT(print)},
+    {&kp_filter_group, AT(filter)},
+    {&kp_import_group, AT(import)},
+    {&kp_folder_group, AT(folders)},
+};
+
+const struct kp_command kp_command_compare = {
+    .name = "compare",
+    .usage = "[options] BEFORE AFTER\n[options] FILE --pair OLD=NEW",
+    .summary = "Compare two runs: speed-ups, verdicts, findings and metrics, with a gate for CI.",
+    .examples = "kprof compare before.kprof after.kprof\n"
+                "kprof compare run.kprof --pair gemm_naive=gemm_tiled\n"
+                "kprof compare main.kprof branch.kprof --fail-if 'duration > +5%' --format markdown",
+    .groups = groups,
+    .group_count = KP_ARRAY_LEN(groups),
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};
