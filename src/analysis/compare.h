@@ -4,6 +4,7 @@
 
 #include "analysis/change.h"
 #include "analysis/summary.h"
+#include "base/buf.h"
 #include "report/trace_store.h"
 
 /* One side of a pair. Without a kernel, all of it is empty. */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_LINES = 20 };
+enum { MAX_LINES = 20, MAX_NAMED = 3 };
 
 /* In rising order, so that `and` takes the least and `or` the greatest. */
 enum answer {
@@ -226,17 +226,13 @@ static void keep_text(struct trial *trial, kp_strings *lines, const char *text) 
     keep_line(trial, lines, &line);
 }
 
-static void record(struct trial *trial, enum answer answer, kp_strings *lines) {
+static void record(struct trial *trial, kp_strings *lines) {
     struct kp_buf line = {0};
     if (trial->pair) {
         kp_pair_add_label(&line, trial->pair);
         kp_buf_puts(&line, ": ");
     }
-    if (answer == UNMATCHED && trial->pair)
-        kp_buf_printf(&line, "not tested, since it is only in %s",
-                      trial->comparison->runs[trial->pair->sides[KP_AFTER].name != NULL].source->name);
-    else
-        kp_buf_puts(&line, kp_buf_text(&trial->says));
+    kp_buf_puts(&line, kp_buf_text(&trial->says));
     keep_line(trial, lines, &line);
 }
 
@@ -257,13 +253,29 @@ static void record_all(struct trial *trial, const struct kp_condition *condition
     for (size_t i = 0; i < count; i++) {
         trial->pair = of_kernels ? &trial->comparison->kernels.items[i] : NULL;
         if (test_condition(trial, condition) == wanted && ++found <= MAX_LINES)
-            record(trial, wanted, lines);
+            record(trial, lines);
     }
     if (found > MAX_LINES) {
         struct kp_buf line = {0};
         kp_buf_printf(&line, "and %zu more kernels like these", found - MAX_LINES);
         keep_line(trial, lines, &line);
     }
+}
+
+static void note_unmatched(struct trial *trial, struct kp_condition *condition, size_t count) {
+    struct kp_buf line = {0};
+    size_t named = 0;
+    kp_buf_printf(&line, "%zu kernel%s in only one run, and so not tested: ", count,
+                  count == 1 ? " is" : "s are");
+    for (size_t i = 0; i < trial->comparison->kernels.count && named < MAX_NAMED; i++) {
+        trial->pair = &trial->comparison->kernels.items[i];
+        if (test_condition(trial, condition) != UNMATCHED)
+            continue;
+        kp_buf_puts(&line, named++ ? "; " : "");
+        kp_pair_add_label(&line, trial->pair);
+    }
+    kp_buf_puts(&line, count > named ? "; ..." : "");
+    keep_line(trial, &condition->notes, &line);
 }
 
 static void apply(struct trial *trial, struct kp_condition *condition) {
@@ -285,7 +297,8 @@ static void apply(struct trial *trial, struct kp_condition *condition) {
         keep_text(trial, &condition->reasons,
                   "no kernel is in both runs; name a renamed one with --pair OLD=NEW");
     record_all(trial, condition, IS_NOISE, &condition->notes);
-    record_all(trial, condition, UNMATCHED, &condition->notes);
+    if (counts[UNMATCHED])
+        note_unmatched(trial, condition, counts[UNMATCHED]);
 }
 
 enum kp_status kp_gate_apply(struct kp_gate *gate, const struct kp_comparison *comparison,

@@ -61,11 +61,14 @@ static void measure(struct kp_change *change, struct series *series, double *scr
 
 /* From 0 to 1, so that a percentage and a count can be ranked together. */
 static double size_of_move(const struct kp_change *change) {
-    double larger = fmax(fabs(change->sides[0].median), fabs(change->sides[1].median));
     if (!kp_change_is_real(change))
         return -1;
-    return fabs(kp_change_difference(change)) /
-           (strcmp(change->unit, "%") == 0 ? fmax(larger, 50) : larger);
+    if (strcmp(change->unit, "%") == 0)
+        return fmin(1, fabs(kp_change_difference(change)) / 100);
+    /* From or to 0 there is no ratio, and the other figure may be trivial: it ranks as twofold. */
+    double decades = fabs(log10(fabs(change->sides[1].median / change->sides[0].median)));
+    decades = isfinite(decades) ? decades : log10(2);
+    return decades / (1 + decades);
 }
 
 static int by_move(const void *left_at, const void *right_at) {

@@ -6,15 +6,6 @@
 
 enum { MAX_TEXT = 16 * 1024 };
 
-/* Counts are printed bare: the sentence around them has the noun. */
-static const char *spoken_unit(const char *unit) {
-    static const char *const spoken[] = {"%", "ns", "byte", "byte/s", "hz", "flop", "flop/s"};
-    for (size_t i = 0; unit && i < KP_ARRAY_LEN(spoken); i++)
-        if (strcmp(unit, spoken[i]) == 0)
-            return spoken[i];
-    return unit && kp_text_starts(unit, "byte/") && !strstr(unit, "sector") ? "byte" : "";
-}
-
 static void add_number(struct kp_buf *out, const struct kp_template *part, struct kp_result result) {
     double number = result.value.number;
     if (part->format == KP_FORMAT_DECIMALS) {
@@ -32,7 +23,7 @@ static void add_number(struct kp_buf *out, const struct kp_template *part, struc
         return;
     }
     const char *unit = kp_expr_unit(part->expr);
-    unit = spoken_unit(!unit && result.column ? result.column->unit : unit);
+    unit = kp_sentence_unit(!unit && result.column ? result.column->unit : unit);
     kp_buf_puts(out, kp_number_spoken(number, part->format == KP_FORMAT_UNIT ? part->text : unit).text);
 }
 

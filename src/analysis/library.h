@@ -30,4 +30,7 @@ const char *kp_library_section_id(const struct kp_library *library, size_t index
 const char *kp_library_find_label(const struct kp_library *library, const char *section,
                                   const char *label, const char *unit);
 
+/* The unit to speak a value in. It is "" for a count, whose noun is in the words around it. */
+const char *kp_sentence_unit(const char *unit);
+
 #endif

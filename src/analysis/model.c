@@ -134,6 +134,14 @@ const char *kp_expr_unit(const struct kp_expr *expr) {
     }
 }
 
+const char *kp_sentence_unit(const char *unit) {
+    static const char *const spoken[] = {"%", "ns", "byte", "byte/s", "hz", "flop", "flop/s"};
+    for (size_t i = 0; unit && i < KP_ARRAY_LEN(spoken); i++)
+        if (strcmp(unit, spoken[i]) == 0)
+            return spoken[i];
+    return unit && kp_text_starts(unit, "byte/") && !strstr(unit, "sector") ? "byte" : "";
+}
+
 void kp_walk_symbol(const struct kp_walk *walk, const struct kp_symbol *symbol) {
     if (walk->seen[symbol->index] ||
         (walk->collected_only && symbol->metric && !symbol->metric->collects))

@@ -141,12 +141,8 @@ static enum kp_status open_input(struct job *job, size_t side, struct kp_error *
     struct kp_source **source = &job->sources[side];
     settings->import.library = job->library;
     KP_TRY(kp_import_open(job->paths[side], &settings->import, source, err));
-    if (kp_store_has_trace((*source)->store)) {
-        struct kp_trace_view view = {.print = &settings->print,
-                                     .trace_print = &(struct kp_trace_print){0},
-                                     .filter = &settings->filter.spec};
-        KP_TRY(kp_trace_view_open(*source, &view, &job->traces[side], err));
-    }
+    if (kp_store_has_trace((*source)->store))
+        KP_TRY(kp_trace_open((*source)->store, NULL, &job->traces[side], err));
     return (*source)->launch_count ? kp_source_narrow(source, &settings->filter, err) : KP_OK;
 }
 
@@ -193,8 +189,8 @@ static enum kp_status judge(const struct kp_gate *gate, int *exit_status, struct
         const char *more = condition->reasons.count > 1 ? " (and more)" : "";
         if (outcome == KP_GATE_UNCHECKED)
             return kp_fail(err, KP_ERR_INPUT,
-                           "--fail-if '%s' cannot be tested: %.1000s%s. Collect the same data in "
-                           "both runs, or choose the kernels with --kernel-name.",
+                           "--fail-if '%s' cannot be tested: %.1000s%s. Both runs need the kernels and "
+                           "the data that it tests; --kernel-name narrows them.",
                            condition->text, condition->reasons.items[0], more);
         *exit_status = KP_EXIT_CONDITION;
         return kp_fail(err, KP_ERR_INPUT, "--fail-if '%s' holds: %.1000s%s", condition->text,

@@ -40,12 +40,16 @@ static struct kp_phrase change_text(const struct kp_change *change) {
     double difference = kp_change_difference(change);
     if (isnan(difference))
         return kp_phrase_of("n/a");
+    if (difference == 0)
+        return kp_phrase_of("none");
     if (strcmp(change->unit, "%") == 0)
         return kp_phrase_of("%+.*f points", fabs(difference) < 10, difference);
     if (isinf(percent))
         return kp_phrase_of("from 0");
     if (percent >= 200)
         return ratio_text(1 + percent / 100);
+    if (percent < -99.9 && percent > -100)
+        return kp_phrase_of("near -100%%");
     return kp_phrase_of("%+.*f%%", fabs(percent) < 10 || (percent < -99 && percent > -100), percent);
 }
 
@@ -209,7 +213,7 @@ static void write_changes(struct prose *prose, const char *subject, const struct
         is_open = true;
         kp_table_text(writer, change->label);
         for (size_t side = 0; side < 2; side++)
-            kp_table_number(writer, change->sides[side].median, change->unit);
+            kp_table_number(writer, change->sides[side].median, kp_sentence_unit(change->unit));
         kp_table_text(writer, change_text(change).text);
         kp_table_text(writer, change->trend == KP_TREND_MOVED ? "" : kp_trend_name(change->trend));
         kp_table_tone(writer, tone_of(change));
