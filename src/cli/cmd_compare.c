@@ -10,7 +10,6 @@
 #include "render/compare_render.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static const double default_least_percent = 2;
 
@@ -96,16 +95,10 @@ static const struct kp_option options[] = {
      .help = "Write the HTML page to FILE, as well as the normal output."},
 };
 
-static bool is_same_file(const char *path, const char *other) {
-    struct stat left, right;
-    return stat(path, &left) == 0 && stat(other, &right) == 0 && S_ISREG(left.st_mode) &&
-           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
 static enum kp_status check_output(const struct job *job, const char *path, struct kp_error *err) {
     if (!path || strcmp(path, "-") == 0)
         return KP_OK;
-    if (is_same_file(path, job->paths[KP_BEFORE]) || is_same_file(path, job->paths[KP_AFTER]))
+    if (kp_file_is_same(path, job->paths[KP_BEFORE]) || kp_file_is_same(path, job->paths[KP_AFTER]))
         return kp_fail(err, KP_ERR_USAGE,
                        "the page would replace '%s', which holds measurements; give it another name",
                        path);
@@ -128,7 +121,7 @@ static enum kp_status check_arguments(struct job *job, const struct kp_invocatio
     job->paths[KP_BEFORE] = invocation->operands[0];
     job->paths[KP_AFTER] = invocation->operands[count - 1];
     settings->compare.only_pairs =
-        settings->compare.pairs.count && (count == 1 || is_same_file(job->paths[0], job->paths[1]));
+        settings->compare.pairs.count && (count == 1 || kp_file_is_same(job->paths[0], job->paths[1]));
     settings->compare.least_percent =
         settings->least.given ? settings->least.value : default_least_percent;
     KP_TRY(kp_filter_settle(&settings->filter, &job->arena, err));
