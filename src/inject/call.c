@@ -241,15 +241,17 @@ void kp_call_read(CUpti_CallbackId id, const CUpti_CallbackData *data, struct kp
         call->stream = CU_STREAM_PER_THREAD;
 }
 
-static const char *ask_name(CUfunction function) {
+/* A handle may be a CUkernel. No call tells the two apart, except by failing. */
+static const char *ask_name(CUfunction handle) {
     const struct kp_driver *driver = &kp_collector.driver;
     const char *name = NULL;
-    if (function && driver->cuFuncGetName && driver->cuFuncGetName(&name, function) == CUDA_SUCCESS)
+    if (!handle || !driver->cuFuncGetName || !driver->cuKernelGetName)
+        return NULL;
+    bool is_function =
+        driver->cuFuncGetAttribute(&(int){0}, CU_FUNC_ATTRIBUTE_NUM_REGS, handle) == CUDA_SUCCESS;
+    if (is_function && driver->cuFuncGetName(&name, handle) == CUDA_SUCCESS)
         return name;
-    if (function && driver->cuKernelGetName &&
-        driver->cuKernelGetName(&name, (CUkernel)function) == CUDA_SUCCESS)
-        return name;
-    return NULL;
+    return driver->cuKernelGetName(&name, (CUkernel)handle) == CUDA_SUCCESS ? name : NULL;
 }
 
 void kp_call_name(struct kp_call *call, const char *symbol) {
@@ -292,7 +294,7 @@ bool kp_call_is_on_green_context(const struct kp_call *call) {
            driver->cuStreamGetGreenCtx(call->stream, &green) == CUDA_SUCCESS && green;
 }
 
-/* No call tells a CUkernel from a CUfunction, except by failing. NULL if neither will do. */
+/* NULL if the handle serves as neither a CUfunction nor a CUkernel. */
 static CUfunction find_function(struct kp_call *call) {
     const struct kp_driver *driver = &kp_collector.driver;
     CUfunction function = call->function;

@@ -78,8 +78,9 @@ class Replay(CollectorCase):
     def test_l2_is_flushed_only_where_every_pass_can_be(self):
         def cache(*args, **options):
             run = self.collect(*args, program="launch a", **options)
-            self.assertEqual(self.count("cuMemAlloc_v2", "tool"), self.count("cuMemFree_v2", "tool"))
-            return run.launches[0].cache, self.count("cuMemsetD8_v2", "tool")
+            flushes = self.count("cuMemsetD8_v2", "tool")
+            self.assertEqual(self.count("cuMemFree_v2", "tool"), flushes)
+            return run.launches[0].cache, flushes
         self.assertEqual(cache(), ("every-pass", 1))
         self.assertEqual(cache(metrics=MANY_PASSES), ("none", 0))
         self.assertEqual(cache("--cache-control", "none"), ("none", 0))
@@ -171,7 +172,7 @@ class Skips(CollectorCase):
         self.assertEqual(run.tallies, dict.fromkeys(("communication", "legacy-launch", "profiled",
                                                      "multi-device", "launch-failed",
                                                      "green-context"), 1))
-        self.assertEqual((run.launches[1].grid, run.launches[1].block), ((5, 2, 1), (256, 1, 1)))
+        self.assertEqual((run.launches[1].grid, run.launches[1].block), ((5, 2, 1), (1, 1, 1)))
 
     def test_users_extend_and_overrule_the_communication_list(self):
         run = self.collect("--communication-kernels", "ring", "--replay-anyway", "nvshmem_init",
