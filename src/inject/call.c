@@ -267,6 +267,9 @@ static bool is_default_stream(CUstream stream) {
 void kp_call_locate(struct kp_call *call) {
     const struct kp_driver *driver = &kp_collector.driver;
     const struct kp_cupti *cupti = &kp_collector.cupti;
+    if (call->is_located)
+        return;
+    call->is_located = true;
     CUcontext owner = NULL;
     if (!is_default_stream(call->stream) && driver->cuStreamGetCtx &&
         driver->cuStreamGetCtx(call->stream, &owner) == CUDA_SUCCESS && owner &&

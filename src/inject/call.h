@@ -23,6 +23,7 @@ struct kp_call {
     CUfunction function; /* or a CUkernel */
     CUstream stream;     /* never 0 for a per-thread default stream */
     uint32_t correlation;
+    bool is_located;
     struct kp_context *context; /* may be NULL */
     struct kp_kernel_entry *kernel;
     /* What selecting it took from the run's counts, to give back if it yields nothing. */

@@ -29,6 +29,7 @@ struct kp_context *kp_context_find(CUcontext handle, uint32_t id) {
         context->handle = handle;
         context->id = id;
         kp_gate_init(&context->gate);
+        pthread_mutex_init(&context->draining, NULL);
         atomic_store(&newest, context);
     }
     pthread_mutex_unlock(&adding);
@@ -87,10 +88,6 @@ struct kp_gpu *kp_context_gpu(struct kp_context *context) {
     return gpu;
 }
 
-static int64_t patience_ms(const struct kp_context *context) {
-    return atomic_load(&context->is_stalled) ? STALLED_PATIENCE_MS : kp_collector.plan.drain_ms;
-}
-
 /* cuCtxSynchronize has no deadline, but an event that stands for all of a context's work can be
  * polled. Drivers before CUDA 12.5 have no such event. */
 static bool mark_work_so_far(struct kp_context *context) {
@@ -110,7 +107,7 @@ static bool is_running(const struct kp_context *context) {
 }
 
 /* False if the work outlasts the deadline. An error is left for the synchronisation to find. */
-static bool await_work(struct kp_context *context) {
+static bool poll_work(struct kp_context *context) {
     if (atomic_load(&context->is_stalled) && context->drained && is_running(context))
         return false;
     if (!mark_work_so_far(context))
@@ -124,10 +121,30 @@ static bool await_work(struct kp_context *context) {
     return true;
 }
 
-enum kp_reason kp_context_drain(struct kp_context *context, struct kp_driver_fault *fault) {
-    bool is_idle = await_work(context);
+static bool await_work(struct kp_context *context) {
+    pthread_mutex_lock(&context->draining);
+    bool is_idle = poll_work(context);
     atomic_store(&context->is_stalled, !is_idle);
-    if (!is_idle)
+    pthread_mutex_unlock(&context->draining);
+    return is_idle;
+}
+
+/* Earlier work may be waiting for another thread's copy or launch, so the gate stays open until
+ * that work is over. */
+static bool close_when_idle(struct kp_context *context) {
+    int64_t patience_ms =
+        atomic_load(&context->is_stalled) ? STALLED_PATIENCE_MS : kp_collector.plan.drain_ms;
+    kp_gate_enter(&context->gate);
+    bool is_idle = await_work(context);
+    kp_gate_leave(&context->gate);
+    if (is_idle && kp_gate_close(&context->gate, patience_ms))
+        return true;
+    atomic_store(&context->is_stalled, true);
+    return false;
+}
+
+enum kp_reason kp_context_drain(struct kp_context *context, struct kp_driver_fault *fault) {
+    if (!await_work(context))
         return KP_REASON_BUSY;
     *fault = (struct kp_driver_fault){"cuCtxSynchronize", kp_collector.driver.cuCtxSynchronize()};
     return fault->result == CUDA_SUCCESS ? KP_REASON_NONE : KP_REASON_ERROR;
@@ -136,8 +153,7 @@ enum kp_reason kp_context_drain(struct kp_context *context, struct kp_driver_fau
 enum kp_reason kp_context_isolate(struct kp_context *context, struct kp_driver_fault *fault) {
     if (!kp_captures_hold_off())
         return KP_REASON_DURING_CAPTURE;
-    if (!kp_gate_close(&context->gate, patience_ms(context))) {
-        atomic_store(&context->is_stalled, true);
+    if (!close_when_idle(context)) {
         kp_captures_allow();
         return KP_REASON_BUSY;
     }

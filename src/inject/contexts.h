@@ -14,7 +14,8 @@ struct kp_context {
     atomic_bool is_destroyed;
     atomic_bool is_stalled; /* the last wait for it ran out, so the next ones are short */
     struct kp_gate gate;
-    CUevent drained; /* for whoever has closed the gate */
+    pthread_mutex_t draining; /* over `drained` */
+    CUevent drained;
 };
 
 /* NULL for no context, or when out of memory. No lock and no CUDA call once it is known. */

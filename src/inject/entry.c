@@ -20,7 +20,6 @@ EXPORTED int InitializeInjectionNvtx2(void *get_export_table);
 
 enum { TICK_MS = 500, EXIT_PATIENCE_MS = 2000 };
 
-#pragma weak kp_trace_mode
 static const struct kp_mode *const modes[KP_MODE_SAMPLE + 1] = {
     [KP_MODE_PROFILE] = &kp_profile_mode,
     [KP_MODE_TRACE] = &kp_trace_mode,

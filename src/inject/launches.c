@@ -141,13 +141,18 @@ static enum kp_reason why_unmeasurable(const struct kp_call *call) {
         return KP_REASON_MULTI_DEVICE;
     if (atomic_load(&is_exiting))
         return KP_REASON_EXITING;
+    if (kp_captures_include(call->stream)) /* one that began by a call unknown to kprof */
+        return KP_REASON_CAPTURE;
     return call->facts.device < 0 ? KP_REASON_ERROR : KP_REASON_NONE;
 }
 
 /* A graph's kernels reach the filters late. They must do so before a later launch is counted. */
-static void settle_graphs(const struct kp_call *call) {
-    if (!kp_timing_awaits_graphs() || !call->context || call->kernel->is_communication ||
-        kp_select_is_shut() || atomic_load(&is_exiting))
+static void settle_graphs(struct kp_call *call) {
+    if (!kp_timing_awaits_graphs() || call->kernel->is_communication || kp_select_is_shut() ||
+        atomic_load(&is_exiting))
+        return;
+    kp_call_locate(call);
+    if (!call->context)
         return;
     bool was_pushed = kp_context_make_current(call->context);
     if (kp_context_isolate(call->context, &(struct kp_driver_fault){0}) == KP_REASON_NONE) {
@@ -157,40 +162,44 @@ static void settle_graphs(const struct kp_call *call) {
     kp_context_restore(was_pushed);
 }
 
-static void check_rival_once(void) {
-    static _Thread_local bool has_checked;
-    if (!has_checked)
+static bool is_captured(const struct kp_call *call) {
+    if (!kp_captures_any() || !kp_captures_include(call->stream))
+        return false;
+    enum kp_reason by_name = call->kernel->filtered;
+    kp_kernels_tally(call->kernel, by_name ? by_name : KP_REASON_CAPTURE);
+    return true;
+}
+
+/* Lets a launch that is filtered, or cannot be measured, go its way. True for any other. */
+static bool admit(struct flight *flight, enum kp_reason filtered) {
+    if (filtered) {
+        kp_kernels_tally(flight->call.kernel, filtered);
+    } else {
         kp_collector_check_rival();
-    has_checked = true;
+        kp_call_locate(&flight->call);
+        flight->treatment = UNMEASURED;
+        flight->reason = why_unmeasurable(&flight->call);
+    }
+    if (filtered || flight->reason) {
+        enter_gate(flight);
+        return false;
+    }
+    kp_collector_start_ticking();
+    return true;
 }
 
 static void before_kernel(struct flight *flight, const char *symbol) {
     struct kp_call *call = &flight->call;
     kp_call_name(call, symbol);
-    enum kp_reason by_name = call->kernel->filtered;
-    if ((!by_name || kp_captures_any()) && kp_captures_include(call->stream)) {
-        kp_kernels_tally(call->kernel, by_name ? by_name : KP_REASON_CAPTURE);
+    if (is_captured(call))
         return;
-    }
-    if (!by_name) {
-        check_rival_once();
-        kp_call_locate(call);
+    if (!call->kernel->filtered) {
         settle_graphs(call);
+        if (kp_select_needs_place())
+            kp_call_locate(call);
     }
-    enum kp_reason filtered = kp_select_launch(call);
-    if (filtered) {
-        kp_kernels_tally(call->kernel, filtered);
-        enter_gate(flight);
+    if (!admit(flight, kp_select_launch(call)))
         return;
-    }
-    flight->treatment = UNMEASURED;
-    flight->reason = why_unmeasurable(call);
-    if (flight->reason) {
-        enter_gate(flight);
-        return;
-    }
-    kp_collector_check_rival();
-    kp_collector_start_ticking();
     bool was_pushed = kp_context_make_current(call->context);
     measure(flight);
     kp_context_restore(was_pushed);
@@ -199,24 +208,12 @@ static void before_kernel(struct flight *flight, const char *symbol) {
 static void before_graph(struct flight *flight) {
     struct kp_call *call = &flight->call;
     call->kernel = kp_kernels_whole_graph();
-    if (kp_captures_any() && kp_captures_include(call->stream)) {
-        kp_kernels_tally(call->kernel, KP_REASON_CAPTURE);
+    if (is_captured(call))
         return;
-    }
-    kp_call_locate(call);
-    enum kp_reason filtered = kp_select_graph(call);
-    if (filtered) {
-        kp_kernels_tally(call->kernel, filtered);
-        enter_gate(flight);
+    if (kp_select_needs_place())
+        kp_call_locate(call);
+    if (!admit(flight, kp_select_graph(call)))
         return;
-    }
-    flight->treatment = UNMEASURED;
-    flight->reason = why_unmeasurable(call);
-    if (flight->reason) {
-        enter_gate(flight);
-        return;
-    }
-    kp_collector_start_ticking();
     stamp(call);
     flight->reason = KP_REASON_GRAPH;
     time_among_others(flight);

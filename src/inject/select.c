@@ -40,6 +40,11 @@ bool kp_select_is_shut(void) {
     return is_waiting_for_start() || is_count_used_up();
 }
 
+bool kp_select_needs_place(void) {
+    const struct kp_plan *plan = &kp_collector.plan;
+    return plan->filter.devices || plan->filter.kernel_id || plan->filter_mode == KP_FILTER_PER_GPU;
+}
+
 /* Adds one unless the count has reached `limit`, and returns what it was. Stopping there keeps a
  * refund exact, and spares the shared cache line every later launch. */
 static uint64_t count_up_to(_Atomic uint64_t *count, uint64_t limit) {

@@ -12,8 +12,10 @@ void kp_select_switch(bool is_on);
 /* Whether no launch can be taken now, whatever its kernel. */
 bool kp_select_is_shut(void);
 
-/* The filter that drops the launch, or KP_REASON_NONE. Call it once a launch, since it counts. The
- * call must be located, unless its kernel's name is filtered. */
+/* Whether the two functions below need a call located, if its kernel's name is taken. */
+bool kp_select_needs_place(void);
+
+/* The filter that drops the launch, or KP_REASON_NONE. Call it once a launch, since it counts. */
 enum kp_reason kp_select_launch(struct kp_call *call);
 /* For a graph launch: the filters that drop all of its kernels, whichever they are. */
 enum kp_reason kp_select_graph(const struct kp_call *call);

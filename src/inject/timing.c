@@ -246,13 +246,29 @@ static void deliver_arrivals(const struct kp_context *idle, bool is_last) {
     }
 }
 
+static bool lacks_a_record(void) {
+    pthread_mutex_lock(&timing.lock);
+    const struct waiting *waiting = timing.oldest;
+    while (waiting && (waiting->has_record || waiting->has_failed))
+        waiting = waiting->newer;
+    pthread_mutex_unlock(&timing.lock);
+    return waiting != NULL;
+}
+
 void kp_timing_collect(const struct kp_context *idle) {
+    /* One at a time: a record that another thread's flush is delivering would seem to be lost. */
+    static pthread_mutex_t collecting = PTHREAD_MUTEX_INITIALIZER;
     if (timing.count == 0)
         return;
+    pthread_mutex_lock(&collecting);
     kp_activity_flush(false);
+    /* Forcing spoils the records of running kernels, so it is for when there can be none. */
+    if (idle && kp_context_is_alone(idle) && lacks_a_record())
+        kp_activity_flush(true);
     pthread_mutex_lock(&timing.lock);
     deliver_arrivals(idle, false);
     pthread_mutex_unlock(&timing.lock);
+    pthread_mutex_unlock(&collecting);
     if (timing.dropped > 0)
         kp_collector_warning(KP_REASON_ERROR,
                              "CUPTI dropped kernel records, so some durations and some of the "

@@ -5,10 +5,12 @@ import shutil
 import struct
 from types import SimpleNamespace
 
+from harness import BUILD
 from standin import LiveCase, main
 
 __all__ = ["CollectorCase", "MANY_PASSES", "ONE_PASS", "main"]
 
+COLLECTOR = BUILD / "lib" / "kprof" / "libkprof-inject.so"
 ONE_PASS = ("--metrics", "gpu__time_duration.sum")
 MANY_PASSES = ("--metrics", "sm__throughput.avg.pct_of_peak_sustained_elapsed")
 
@@ -61,6 +63,7 @@ def read_spools(folder):
     run.profiled = [launch.kernel for launch in run.launches if launch.image]
     run.timed = [(launch.kernel, launch.skipped, launch.duration_ns)
                  for launch in run.launches if not launch.image]
+    run.errors = [failure.reason for failure in run.failures if failure.is_error]
     run.tallies = collections.Counter()
     for tally in run.tally_records:
         run.tallies[tally.reason or "profiled"] += tally.count
@@ -68,11 +71,28 @@ def read_spools(folder):
 
 
 class CollectorCase(LiveCase):
-    def collect(self, *args, program, metrics=ONE_PASS, **options):
-        """Runs the program under kprof. `said` is all that both printed."""
-        folder = self.dir / "spools"
-        shutil.rmtree(folder, ignore_errors=True)
+    def collect(self, *args, program, metrics=ONE_PASS, scenario=None, status=0):
+        """Runs the program under the collector alone, on the plan that kprof makes of ARGS.
+        Leaving evaluation out halves the time. `status` is the program's, and `said` has its
+        output and the collector's messages."""
+        folder = self._fresh_folder()
+        self.kprof("--keep-spool", folder, *metrics, *args, "true")
+        done = self.bare(program, scenario, status, env={
+            "KPROF_RUN_FOLDER": str(folder), "CUDA_INJECTION64_PATH": str(COLLECTOR),
+            "NVTX_INJECTION64_PATH": str(COLLECTOR)})
+        self.assert_no_misuse()
+        run = read_spools(folder)
+        run.said = "\n".join([done.stdout, *(failure.message for failure in run.failures)])
+        return run
+
+    def profile(self, *args, program, metrics=ONE_PASS, **options):
+        """The same under kprof, whose status and output these then are."""
+        folder = self._fresh_folder()
         done = self.live("--keep-spool", folder, *metrics, *args, program=program, **options)
         run = read_spools(folder)
-        run.said, run.status = done.stdout + done.stderr, done.returncode
+        run.said = done.stdout + done.stderr
         return run
+
+    def _fresh_folder(self):
+        shutil.rmtree(self.dir / "spools", ignore_errors=True)
+        return self.dir / "spools"

@@ -8,20 +8,17 @@ PROGRAM = """alloc m 4K; stream s; launch a increments=m; launch ncclKernel stre
 
 class Faults(CollectorCase):
     def test_each_call_fails_in_turn(self):
-        run = self.collect(program=PROGRAM)
-        pid = run.processes[0].pid
-        made = sorted({call.name for call in self.calls(who="tool")
-                       if call.pid == pid and call.name.startswith("cu")})
+        self.collect(program=PROGRAM)
+        made = sorted({call.name for call in self.calls(who="tool") if call.name.startswith("cu")})
         self.assertGreater(len(made), 40)
         for name in made:
             with self.subTest(name):
-                run = self.collect(program=PROGRAM, scenario=f"fail {name} 999", status=None)
+                run = self.collect(program=PROGRAM, scenario=f"fail {name} 999")
                 self.assertIn("m=2\n", run.said)
-                self.assertIn(run.status, (0, 1))
                 self.assertIn(sum(run.tallies.values()), (0, 4))
                 if run.profiled != ["a", "b", "a"]:
-                    self.assertEqual(run.status, 1)
-                    self.assertIn("==ERROR==", run.said)
+                    self.assertTrue(run.errors)
+                    self.assertIn(name.removesuffix("_v2"), run.said)
 
     def test_refused_counters_are_told_once_and_launches_are_timed(self):
         for fault, reason, says in (
@@ -33,22 +30,23 @@ class Faults(CollectorCase):
                 ("fail cuptiRangeProfilerSetConfig 8", "memory", "--replay-mode application"),
                 ("fail cuptiRangeProfilerSetConfig 999", "error", "Failed to profile a")):
             with self.subTest(fault):
-                run = self.collect(program="launch a; launch b", status=1,
+                run = self.collect(program="launch a; launch b",
                                    scenario=f"kernel * ns=4000; {fault}")
                 self.assertEqual(run.timed, [("a", reason, 4000), ("b", reason, 4000)])
-                self.assertEqual(len(run.failures), 1)
+                self.assertEqual(run.errors, [reason])
                 self.assertIn(says, run.failures[0].message)
 
     def test_doubtful_counters_are_never_kept(self):
         for fault, reason in (("two-ranges", "extra-ranges"), ("dropped-ranges", "extra-ranges"),
                               ("no-range", "no-range"), ("passes-left", "no-range")):
             with self.subTest(fault):
-                run = self.collect(program="launch a; launch b; launch odd; launch c", status=1,
+                run = self.collect(program="launch a; launch b; launch odd; launch c",
                                    scenario=f"fault {fault} kernel=odd")
                 self.assertEqual((run.profiled, run.timed), (list("abc"), [("odd", reason, -1)]))
+                self.assertEqual(run.errors, [reason])
 
     def test_once_every_strategy_has_failed_launches_are_timed(self):
-        run = self.collect(scenario="fault no-range; kernel * ns=4000", status=1,
+        run = self.collect(scenario="fault no-range; kernel * ns=4000",
                            program="repeat 8 { launch a }")
         self.assertEqual([row[2] for row in run.timed], [-1, 4000, 4000])
         self.assertEqual(run.tallies, {"no-range": 8})
@@ -60,7 +58,7 @@ class Faults(CollectorCase):
         self.assertRegex(run.said, "Failed to profile bad.*700")
 
     def test_cuptis_own_message_is_passed_on(self):
-        run = self.collect(scenario="fault state-message", program="launch a; launch b", status=1)
+        run = self.collect(scenario="fault state-message", program="launch a; launch b")
         self.assertEqual(run.said.count("CUPTI reports a fatal error"), 1)
 
     def test_an_older_driver_does_without_its_newer_calls(self):

@@ -46,20 +46,20 @@ class Filters(CollectorCase):
         self.assertEqual(run.profiled, ["a"])
 
     def test_kill_waits_for_the_last_result(self):
-        run = self.collect("-c", 2, "--kill", "yes", program="repeat 3 { launch a }; pause")
+        run = self.profile("-c", 2, "--kill", "yes", program="repeat 3 { launch a }; pause")
         self.assertEqual(run.profiled, ["a", "a"])
 
     def test_more_kernels_than_counters_are_still_all_counted(self):
         program = "".join(f"repeat 100 {{ launch k{n}_%i }}; unload;" for n in range(330))
-        run = self.collect("-k", "a", "--page", "summary", scenario="switch instant",
+        run = self.collect("-k", "a", scenario="switch instant",
                            program=program + "launch a")
         self.assertEqual(run.tallies, {"kernel-name": 33000, "profiled": 1})
 
 
 class Nvtx(CollectorCase):
-    PROGRAM = """push step; launch a; push "layer/1" via=registered; launch b; pop; pop
-                 range-start époque via=wide; launch c; push sum domain=D via=ex; launch d
-                 pop domain=D; range-end époque; launch e"""
+    PROGRAM = r"""push step; launch a; push "layer/1" via=registered; launch b; pop; pop
+                 range-start "\xE9poque" via=wide; launch c; push sum domain=D via=ex; launch d
+                 pop domain=D; range-end "\xE9poque"; launch e"""
 
     def hints(self, run, kind):
         return [(note.text, note.count) for note in run.notes if note.kind == kind]
@@ -79,7 +79,7 @@ class Nvtx(CollectorCase):
                 self.assertEqual(run.profiled, list(taken))
 
     def test_a_forgotten_slash_is_corrected(self):
-        run = self.collect("--nvtx", "--nvtx-include", "step", program=self.PROGRAM)
+        run = self.profile("--nvtx", "--nvtx-include", "step", program=self.PROGRAM)
         self.assertEqual(self.hints(run, "nvtx-correction"), [("step/", 2)])
         self.assertEqual([note.text for note in run.notes if note.kind == "nvtx-range"],
                          ["step/", "layer\\/1/", "époque", "D@sum/"])

@@ -31,6 +31,12 @@ class Threads(CollectorCase):
         self.assertEqual(run.profiled, ["slow"])
         self.assertIn("m=7\n", run.said)
 
+    def test_work_that_waits_for_another_thread_is_not_starved_by_the_gate(self):
+        run = self.collect("-k", "a", scenario="kernel waits ns=forever", program="""
+            alloc m 4K; stream s; stream t; launch waits stream=s
+            thread { await-call cuEventQuery; memset m 1 stream=t; release }; launch a; join""")
+        self.assertEqual(run.profiled, ["a"])
+
     def test_a_capture_on_another_thread_survives(self):
         run = self.collect(scenario="kernel * ns=5000", program="""
             stream s; stream t; launch before
