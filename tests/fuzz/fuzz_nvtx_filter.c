@@ -1,4 +1,5 @@
-/* The first line is an expression. The rest is both a stored launch's ranges and one range's name. */
+/* The first line is an expression. The rest is both a stored launch's ranges and one range's name.
+ */
 #include "fuzz.h"
 
 #include "base/nvtx_filter.h"

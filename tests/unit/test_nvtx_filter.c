@@ -21,24 +21,57 @@ static void expressions_match_as_documented(void **state) {
         const char *expression, *open;
         bool matches;
     } cases[] = {
-        {"A", "{A}", true}, {"A", "A", false}, {"A/", "A", true}, {"A/", "{A}", false},
-        {"A/", "X/A/Y", true}, {"A/", "AA", false}, {"A/", "", false}, {"A/", NULL, false},
-        {"A,B", "{B}/{C}/{A}", true}, {"A,B", "{A}", false},
-        {"A/B", "A/B/C", true}, {"A/B/", "A/B", true}, {"A/B", "A/X/B", false},
-        {"A/B", "B/A", false}, {"A/B", "A/A/B", true},
-        {"A/+/B", "A/X/B", true}, {"A/+/B", "A/B", false}, {"A/+/B", "A/X/Y/B", false},
-        {"A/*/B", "A/B", true}, {"A/*/B", "A/X/Y/B", true}, {"A/*/B", "B/X/A", false},
-        {"[A", "A/B", true}, {"[A", "B/A", false}, {"A]", "B/A", true}, {"A]", "A/B", false},
-        {"[A]", "A", true}, {"[A]", "A/A", false}, {"[A/*/C]", "A/B/B/C", true},
-        {"D@A/", "D@A", true}, {"D@A/", "A", false}, {"A/", "D@A", false}, {"D@A", "{D@A}", true},
-        {"A/B", "A/D@X/B", true}, {"D@[X]", "A/D@X/B", true},
-        {"regex:step [0-9]+/", "step 12", true}, {"regex:step/", "step 12", false},
-        {"regex:[a-c]x[0-9]", "{bx1}", true}, {"regex:[[a-c]x[0-9]]", "bx1", true},
-        {"regex:[[a-c]x", "y/bx", false}, {"regex:NC.*@all.*/", "NCCL@allreduce", true},
-        {"regex:a\\d/*/b\\d", "a1/x/b2", true}, {"regex:a\\/b/", "a\\/b", true},
-        {"a\\/b/", "a\\/b", true}, {"a\\/b/", "a/b", false}, {"a\\,b", "{a,b}", true},
-        {"a, b/", "a, b", true}, {"x\\[0\\]/", "x[0]", true}, {"\\*/", "x", false},
-        {"\\*/", "*", true}, {"me\\@host/", "me\\@host", true}, {"{A}/", "\\{A}", true},
+        {"A", "{A}", true},
+        {"A", "A", false},
+        {"A/", "A", true},
+        {"A/", "{A}", false},
+        {"A/", "X/A/Y", true},
+        {"A/", "AA", false},
+        {"A/", "", false},
+        {"A/", NULL, false},
+        {"A,B", "{B}/{C}/{A}", true},
+        {"A,B", "{A}", false},
+        {"A/B", "A/B/C", true},
+        {"A/B/", "A/B", true},
+        {"A/B", "A/X/B", false},
+        {"A/B", "B/A", false},
+        {"A/B", "A/A/B", true},
+        {"A/+/B", "A/X/B", true},
+        {"A/+/B", "A/B", false},
+        {"A/+/B", "A/X/Y/B", false},
+        {"A/*/B", "A/B", true},
+        {"A/*/B", "A/X/Y/B", true},
+        {"A/*/B", "B/X/A", false},
+        {"[A", "A/B", true},
+        {"[A", "B/A", false},
+        {"A]", "B/A", true},
+        {"A]", "A/B", false},
+        {"[A]", "A", true},
+        {"[A]", "A/A", false},
+        {"[A/*/C]", "A/B/B/C", true},
+        {"D@A/", "D@A", true},
+        {"D@A/", "A", false},
+        {"A/", "D@A", false},
+        {"D@A", "{D@A}", true},
+        {"A/B", "A/D@X/B", true},
+        {"D@[X]", "A/D@X/B", true},
+        {"regex:step [0-9]+/", "step 12", true},
+        {"regex:step/", "step 12", false},
+        {"regex:[a-c]x[0-9]", "{bx1}", true},
+        {"regex:[[a-c]x[0-9]]", "bx1", true},
+        {"regex:[[a-c]x", "y/bx", false},
+        {"regex:NC.*@all.*/", "NCCL@allreduce", true},
+        {"regex:a\\d/*/b\\d", "a1/x/b2", true},
+        {"regex:a\\/b/", "a\\/b", true},
+        {"a\\/b/", "a\\/b", true},
+        {"a\\/b/", "a/b", false},
+        {"a\\,b", "{a,b}", true},
+        {"a, b/", "a, b", true},
+        {"x\\[0\\]/", "x[0]", true},
+        {"\\*/", "x", false},
+        {"\\*/", "*", true},
+        {"me\\@host/", "me\\@host", true},
+        {"{A}/", "\\{A}", true},
     };
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++)
         KP_CHECK((choose(cases[i].expression, NULL, cases[i].open) == KP_NVTX_TAKEN) ==
@@ -87,7 +120,8 @@ static void near_misses_are_corrected(void **state) {
         struct kp_nvtx_pattern *pattern;
         struct kp_buf out = {0};
         KP_CHECK_OK(kp_nvtx_pattern_compile(cases[i].typed, &pattern, &err), &err);
-        bool found = kp_nvtx_pattern_correct(pattern, (struct kp_nvtx_ranges){&cases[i].open, 1}, &out);
+        bool found =
+            kp_nvtx_pattern_correct(pattern, (struct kp_nvtx_ranges){&cases[i].open, 1}, &out);
         assert_int_equal(found, *cases[i].corrected != '\0');
         kp_check_text(cases[i].typed, kp_buf_text(&out), cases[i].corrected);
         kp_buf_free(&out);

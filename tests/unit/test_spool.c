@@ -202,9 +202,9 @@ static void a_size_limit_loses_one_record_and_raises_no_signal(void **state) {
 
 static void a_record_comes_back_whole_or_is_refused(void **state) {
     (void)state;
-    struct kp_record config = {.type = KP_RECORD_CONFIG,
-                               .config = {.id = -3, .passes = 9, .metrics = {texts, 4},
-                                          .image = {"\1\0\2", 3}}};
+    struct kp_record config = {
+        .type = KP_RECORD_CONFIG,
+        .config = {.id = -3, .passes = 9, .metrics = {texts, 4}, .image = {"\1\0\2", 3}}};
     struct kp_spool_writer *writer = create(0);
     KP_CHECK_OK(kp_record_write(writer, &config, &err), &err);
     config.config.absent_names = config.config.metrics; /* with no reasons beside them */
@@ -235,8 +235,11 @@ static void a_plan_comes_back_with_its_defaults(void **state) {
     const char *names[] = {"scale", "regex:^gemm"};
     const struct kp_want wants[] = {{texts, 2, false, true}, {texts + 3, 1, true, false}};
     const struct kp_target target = {"_Z5scalePf", 7};
-    struct kp_plan plan = {.filter = {.kernel_names = {names, 2, 2}, .name_base = KP_NAME_MANGLED,
-                                      .devices = "1", .skip = 2, .count = 3},
+    struct kp_plan plan = {.filter = {.kernel_names = {names, 2, 2},
+                                      .name_base = KP_NAME_MANGLED,
+                                      .devices = "1",
+                                      .skip = 2,
+                                      .count = 3},
                            .wants = {wants, 2, 4},
                            .targets = &target,
                            .target_count = 1,
@@ -248,9 +251,11 @@ static void a_plan_comes_back_with_its_defaults(void **state) {
     kp_check_text("devices", plan.filter.devices, "1");
     assert_null(plan.filter.kernel_id);
     KP_CHECK(plan.filter.name_base == KP_NAME_MANGLED && plan.filter.skip == 2 &&
-                 plan.filter.count == 3, "filter");
+                 plan.filter.count == 3,
+             "filter");
     KP_CHECK(plan.wants.count == 2 && plan.wants.pass_budget == 4 && plan.wants.items[0].typed &&
-                 plan.wants.items[1].optional, "wants");
+                 plan.wants.items[1].optional,
+             "wants");
     kp_check_text("want", plan.wants.items[1].alternatives[0], "fourth");
     KP_CHECK(plan.target_count == 1 && plan.targets[0].invocation == 7, "targets");
     assert_int_equal(plan.drain_ms, KP_PLAN_DEFAULT_DRAIN_MS);
