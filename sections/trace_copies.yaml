@@ -36,9 +36,11 @@ rules:
     title: Copies never overlap kernels
     when: overlap <= 0.05 * transfer_busy and overlap_gain >= 0.1 * busy and overlap_gain > 0
     saves: overlap_gain
-    say: >-
-      On {gpu}, copies to and from the host take {transfer_busy} and kernels {kernel_busy}, but they
-      run together for only {100 * overlap / transfer_busy:%} of the copies' time.
+    say:
+      - "On {gpu}, copies to and from the host take {transfer_busy} and kernels {kernel_busy}, but"
+      - when: overlap > 0
+        say: "they run at the same time for only {overlap}."
+        else: they never run at the same time.
     try: >-
       Split the data into chunks, and copy the next with cudaMemcpyAsync, from pinned memory and in a
       second stream, while a kernel works on this one.

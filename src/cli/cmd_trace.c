@@ -9,6 +9,7 @@
 #include "cli/print_options.h"
 #include "cli/trace_options.h"
 #include "import/import.h"
+#include "render/trace_page.h"
 
 #include <signal.h>
 #include <string.h>
@@ -223,11 +224,13 @@ static enum kp_status deliver(struct tracer *tracer, struct kp_source *source,
         kp_log_info("Report: %s", options->report);
     if (!tracer->sqlite_file)
         return KP_OK;
-    struct kp_trace_view export = {.print = &(struct kp_print){.format = KP_FORMAT_SQLITE},
-                                   .trace_print = &(struct kp_trace_print){0},
-                                   .output_file = tracer->sqlite_file,
-                                   .is_live = true};
-    return kp_trace_view_show(source, &export, err);
+    struct kp_trace *whole = NULL;
+    KP_TRY(kp_trace_open(source->store, NULL, &whole, err));
+    enum kp_status status = kp_render_trace_sqlite(whole, &source->run, tracer->sqlite_file, err);
+    kp_trace_close(whole);
+    if (status == KP_OK)
+        kp_log_info("Wrote %s", tracer->sqlite_file);
+    return status;
 }
 
 static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {

@@ -144,11 +144,19 @@ static enum kp_status write_documents(const struct kp_trace_page *page,
     return write_document(whole, KP_FORMAT_HTML, view->html_file, NULL, err);
 }
 
+static const char *name_of(const struct kp_source *source, const struct kp_trace *trace) {
+    const char *program = trace->process_count ? trace->processes[0].id.name : NULL;
+    const char *path = kp_text_or(kp_run_fact(&source->run, "imported-from"),
+                                  kp_text_or(program, kp_text_or(source->name, "a program")));
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
 static enum kp_status show(struct kp_source *source, const struct kp_trace *trace,
                            const struct kp_trace_view *view, struct kp_error *err) {
-    const char *imported = kp_text_or(kp_run_fact(&source->run, "imported-from"), source->name);
     struct kp_trace_page page = {
-        .name = kp_text_or(kp_run_fact(&source->run, "command"), kp_text_or(imported, "a program")),
+        .name = name_of(source, trace),
+        .command = kp_run_fact(&source->run, "command"),
         .run = &source->run,
         .trace = trace,
         .print = view->print,

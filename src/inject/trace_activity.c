@@ -1,22 +1,40 @@
 #include "inject/trace_activity.h"
 
 #include "cuda/refusal.h"
+#include "inject/clock.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
-/* From CUPTI 13.0 every thread takes a buffer of its own, so they are kept small. */
-enum { BUFFER_BYTES = 1 << 20 };
+/* From CUPTI 13.0 every thread takes a buffer of its own, so even the largest is small. */
+enum { SMALLEST_BUFFER = 16 << 10, LARGEST_BUFFER = 1 << 20, FAST_MS = 100, SLOW_MS = 400 };
 
 static struct kp_activity_consumer the_consumer;
 static atomic_bool started;
 static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER;
 
+/* A flush holds back a buffer while any record in it is unfinished, which on a GPU that is never
+ * idle lasts until it is full. So buffers are sized to fill within a fraction of a second. */
+static size_t next_buffer_size(void) {
+    static _Atomic int64_t last_ns;
+    static _Atomic size_t last_size = SMALLEST_BUFFER;
+    int64_t now_ns = kp_clock_ns(CLOCK_MONOTONIC);
+    int64_t took_ms = (now_ns - atomic_exchange(&last_ns, now_ns)) / KP_NS_PER_MS;
+    size_t size = atomic_load(&last_size);
+    if (took_ms < FAST_MS && size < LARGEST_BUFFER)
+        size *= 2;
+    else if (took_ms > SLOW_MS && size > SMALLEST_BUFFER)
+        size /= 2;
+    atomic_store(&last_size, size);
+    return size;
+}
+
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit) {
     int saved_errno = errno;
-    *buffer = malloc(BUFFER_BYTES);
-    *size = *buffer ? BUFFER_BYTES : 0; /* with none, CUPTI drops records and counts them */
+    size_t wanted = next_buffer_size();
+    *buffer = malloc(wanted);
+    *size = *buffer ? wanted : 0; /* with none, CUPTI drops records and counts them */
     *record_limit = 0;
     errno = saved_errno;
 }

@@ -11,6 +11,11 @@ static struct kp_batch batch; /* the activity lock guards it */
 static int64_t clock_offset_ns;
 static _Atomic uint32_t own_thread;
 
+static struct {
+    _Atomic uint32_t thread;
+    _Atomic int64_t start_ns, end_ns;
+} own_calls;
+
 static int64_t real_time(uint64_t cupti_ns) {
     return cupti_ns ? (int64_t)(cupti_ns + (uint64_t)clock_offset_ns) : 0;
 }
@@ -69,9 +74,11 @@ static void add_context(const CUpti_ActivityContext3 *context) {
 static void add_call(const CUpti_ActivityAPI *call) {
     bool is_runtime = call->kind == CUPTI_ACTIVITY_KIND_RUNTIME;
     const struct kp_cupti *cupti = &kp_collector.cupti;
+    if (call->threadId == own_calls.thread && real_time(call->start) >= own_calls.start_ns &&
+        real_time(call->start) <= own_calls.end_ns)
+        return;
     const char *name = NULL;
-    if (!cupti->cuptiGetCallbackName ||
-        cupti->cuptiGetCallbackName(is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API
+    if (cupti->cuptiGetCallbackName(is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API
                                                : CUPTI_CB_DOMAIN_DRIVER_API,
                                     call->cbid, &name) != CUPTI_SUCCESS)
         name = NULL;
@@ -168,19 +175,33 @@ static void end_buffer(uint64_t dropped, uint64_t unreadable) {
     kp_batch_write(&batch);
 }
 
+/* 0 if CUPTI does not tell. */
+static int64_t cupti_now_ns(void) {
+    uint64_t cupti_ns = 0;
+    if (!kp_collector.cupti.cuptiGetTimestamp ||
+        kp_collector.cupti.cuptiGetTimestamp(&cupti_ns) != CUPTI_SUCCESS)
+        return 0;
+    return real_time(cupti_ns);
+}
+
 void kp_trace_ignore_thread(void) {
     atomic_store(&own_thread, (uint32_t)gettid());
+}
+
+void kp_trace_hide_calls(void (*work)(void)) {
+    own_calls.end_ns = INT64_MAX;
+    own_calls.start_ns = cupti_now_ns();
+    own_calls.thread = (uint32_t)gettid();
+    work();
+    own_calls.end_ns = cupti_now_ns();
 }
 
 /* CUPTI's clock is CLOCK_REALTIME, except on WSL. A small difference is only the time between the
  * two readings, and applying it would add error. */
 static int64_t measure_clock_offset(void) {
-    uint64_t cupti_ns = 0;
-    if (!kp_collector.cupti.cuptiGetTimestamp ||
-        kp_collector.cupti.cuptiGetTimestamp(&cupti_ns) != CUPTI_SUCCESS || !cupti_ns)
-        return 0;
-    int64_t offset_ns = kp_clock_ns(CLOCK_REALTIME) - (int64_t)cupti_ns;
-    return llabs(offset_ns) < 60 * KP_NS_PER_S ? 0 : offset_ns;
+    int64_t cupti_ns = cupti_now_ns();
+    int64_t offset_ns = kp_clock_ns(CLOCK_REALTIME) - cupti_ns;
+    return !cupti_ns || llabs(offset_ns) < 60 * KP_NS_PER_S ? 0 : offset_ns;
 }
 
 enum kp_status kp_trace_cupti_start(struct kp_error *err) {

@@ -167,13 +167,17 @@ static void describe_devices(void) {
     }
 }
 
+static void describe_devices_unseen(void) {
+    kp_trace_hide_calls(describe_devices);
+}
+
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     static pthread_once_t described = PTHREAD_ONCE_INIT;
     kp_collector_check_rival();
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
         on_driver_call(id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
-        pthread_once(&described, describe_devices);
+        pthread_once(&described, describe_devices_unseen);
 }
 
 static enum kp_status enable_callbacks(struct kp_error *err) {

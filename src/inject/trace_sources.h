@@ -8,6 +8,8 @@
 enum kp_status kp_trace_cupti_start(struct kp_error *err);
 /* Leaves this thread, which is kprof's own, out of the timeline. */
 void kp_trace_ignore_thread(void);
+/* Runs `work`, and leaves the CUDA calls that it makes out of the timeline. Once a process. */
+void kp_trace_hide_calls(void (*work)(void));
 
 /* As InitializeInjectionNvtx2. The settings are borrowed for good. Until kp_trace_nvtx_start there
  * is no spool, and ranges wait in memory. */

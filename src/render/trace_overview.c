@@ -98,8 +98,9 @@ static void write_finding(struct kp_writer *writer, const struct kp_trace_findin
     snprintf(lead, sizeof(lead), "%s%.300s%s:",
              finding->severity == KP_SEVERITY_WARNING ? "Warning. " : "",
              kp_text_or(finding->title, finding->id), stake);
-    kp_write_note(writer, tones[finding->severity], lead, "%s%s%s%s", finding->text, others,
-                  finding->advice ? " Try: " : "", kp_text_or(finding->advice, ""));
+    kp_write_note(writer, tones[finding->severity], lead, "%s%s", finding->text, others);
+    if (finding->advice)
+        kp_write_item(writer, "Try:", "%s", finding->advice);
 }
 
 void kp_trace_write_findings(struct kp_writer *writer, const struct kp_trace_page *page) {
@@ -212,28 +213,19 @@ static void write_failures(struct kp_writer *writer, const struct kp_trace_page 
     say_left_out(writer, shown, stats->failure_count);
 }
 
-enum extra { EXTRA_NONE, EXTRA_BYTES, EXTRA_GPU_TIME };
-
 static void write_rows(struct kp_writer *writer, const struct kp_trace_page *page,
-                       const char *title, const struct kp_trace_table *table, enum extra extra,
-                       size_t limit) {
-    struct kp_column columns[9] = {
+                       const char *title, const struct kp_trace_table *table, size_t limit) {
+    static const struct kp_column columns[] = {
         {"Name", KP_COLUMN_CODE},    {"Share", KP_COLUMN_NUMBER}, {"", KP_COLUMN_BAR},
         {"Total", KP_COLUMN_NUMBER}, {"Calls", KP_COLUMN_NUMBER}, {"Median", KP_COLUMN_NUMBER},
-        {"Max", KP_COLUMN_NUMBER},
+        {"Max", KP_COLUMN_NUMBER},   {"Size", KP_COLUMN_NUMBER},  {"Throughput", KP_COLUMN_NUMBER},
     };
-    size_t column_count = 7;
-    if (extra == EXTRA_BYTES) {
-        columns[column_count++] = (struct kp_column){"Size", KP_COLUMN_NUMBER};
-        columns[column_count++] = (struct kp_column){"Throughput", KP_COLUMN_NUMBER};
-    } else if (extra == EXTRA_GPU_TIME) {
-        columns[column_count++] = (struct kp_column){"GPU time", KP_COLUMN_NUMBER};
-    }
+    bool has_bytes = table == &page->stats->copies;
     if (!table->count)
         return;
     size_t shown = rows_to_show(page, table->count, limit);
     kp_write_heading(writer, 2, "%s", title);
-    kp_table_begin(writer, columns, column_count);
+    kp_table_begin(writer, columns, KP_ARRAY_LEN(columns) - (has_bytes ? 0 : 2));
     for (const struct kp_trace_row *row = table->rows; row < table->rows + shown; row++) {
         kp_table_text(writer, kp_trace_row_name(page->print, row));
         kp_table_number(writer, row->percent, "%");
@@ -242,37 +234,78 @@ static void write_rows(struct kp_writer *writer, const struct kp_trace_page *pag
         put_count(writer, row->calls);
         kp_table_number(writer, row->median_ns, "ns");
         put_time(writer, row->max_ns);
-        if (extra == EXTRA_BYTES) {
+        if (has_bytes) {
             kp_table_number(writer, (double)row->bytes, "byte");
             kp_table_number(writer, 1e7 * percent_of(row->bytes, row->total_ns), "byte/s");
-        } else if (extra == EXTRA_GPU_TIME) {
-            put_time(writer, row->gpu_ns);
         }
     }
     kp_table_end(writer);
     say_left_out(writer, shown, table->count);
 }
 
+static int by_larger_time(const void *left, const void *right) {
+    const struct kp_trace_row *a = left;
+    const struct kp_trace_row *b = right;
+    int64_t a_ns = a->gpu_ns > a->total_ns ? a->gpu_ns : a->total_ns;
+    int64_t b_ns = b->gpu_ns > b->total_ns ? b->gpu_ns : b->total_ns;
+    return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) : strcmp(a->name, b->name);
+}
+
+/* A range matters for its own length or for the work that it queues. Ranges nest, so a share of
+ * their summed lengths would mean nothing. */
+static void write_ranges(struct kp_writer *writer, const struct kp_trace_page *page, size_t limit) {
+    static const struct kp_column columns[] = {
+        {"Name", KP_COLUMN_CODE},     {"Calls", KP_COLUMN_NUMBER},    {"CPU time", KP_COLUMN_NUMBER},
+        {"Median", KP_COLUMN_NUMBER}, {"GPU time", KP_COLUMN_NUMBER}, {"Share", KP_COLUMN_NUMBER},
+        {"", KP_COLUMN_BAR},
+    };
+    const struct kp_trace_table *table = &page->stats->ranges;
+    struct kp_trace_row *rows = table->count ? calloc(table->count, sizeof(*rows)) : NULL;
+    if (!rows) {
+        if (table->count)
+            kp_out_fail_nomem(writer->out);
+        return;
+    }
+    memcpy(rows, table->rows, table->count * sizeof(*rows));
+    qsort(rows, table->count, sizeof(*rows), by_larger_time);
+    size_t shown = rows_to_show(page, table->count, limit);
+    kp_write_heading(writer, 2, "NVTX ranges");
+    kp_table_begin(writer, columns, KP_ARRAY_LEN(columns));
+    for (const struct kp_trace_row *row = rows; row < rows + shown; row++) {
+        double percent = percent_of(row->gpu_ns, page->stats->frames[0].gpu_ns);
+        kp_table_text(writer, row->name);
+        put_count(writer, row->calls);
+        put_time(writer, row->total_ns);
+        kp_table_number(writer, row->median_ns, "ns");
+        kp_table_number(writer, isnan(percent) ? NAN : (double)row->gpu_ns, "ns");
+        kp_table_number(writer, percent, "%");
+        kp_table_bar(writer, percent / 100);
+    }
+    kp_table_end(writer);
+    say_left_out(writer, shown, table->count);
+    free(rows);
+}
+
 void kp_trace_write_tables(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
     write_devices(writer, page);
-    write_rows(writer, page, "Kernels", &stats->kernels, EXTRA_NONE, MOST_ROWS);
-    write_rows(writer, page, "Copies", &stats->copies, EXTRA_BYTES, MOST_ROWS);
-    write_rows(writer, page, "CUDA calls", &stats->api, EXTRA_NONE, MOST_ROWS);
+    write_rows(writer, page, "Kernels", &stats->kernels, MOST_ROWS);
+    write_rows(writer, page, "Copies", &stats->copies, MOST_ROWS);
+    write_rows(writer, page, "CUDA calls", &stats->api, MOST_ROWS);
     write_failures(writer, page);
-    write_rows(writer, page, "Synchronisation", &stats->waits, EXTRA_NONE, MOST_ROWS);
-    write_rows(writer, page, "NVTX ranges", &stats->ranges, EXTRA_GPU_TIME, MOST_ROWS);
-    write_rows(writer, page, "OS calls", &stats->os, EXTRA_NONE, MOST_ROWS);
+    write_rows(writer, page, "Synchronisation", &stats->waits, MOST_ROWS);
+    write_ranges(writer, page, MOST_ROWS);
+    write_rows(writer, page, "OS calls", &stats->os, MOST_ROWS);
     write_gaps(writer, page);
-    write_rows(writer, page, "Overhead", &stats->overhead, EXTRA_NONE, MOST_ROWS);
+    write_rows(writer, page, "Overhead", &stats->overhead, MOST_ROWS);
     if (stats->process_count > 1)
         write_processes(writer, page);
 }
 
 void kp_trace_write_digest(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
-    write_rows(writer, page, "NVTX ranges", &stats->ranges, EXTRA_GPU_TIME, MOST_DIGEST_ROWS);
-    write_rows(writer, page, "OS calls", &stats->os, EXTRA_NONE, MOST_DIGEST_ROWS);
+    write_ranges(writer, page, MOST_DIGEST_ROWS);
+    write_rows(writer, page, "OS calls", &stats->os, MOST_DIGEST_ROWS);
     write_failures(writer, page);
     if (stats->process_count > 1)
         write_processes(writer, page);

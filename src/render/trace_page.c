@@ -11,9 +11,9 @@ static void write_banner(struct kp_out *out, const struct kp_trace_page *page) {
     int64_t pid = page->trace->process_count ? page->trace->processes[0].id.pid : 0;
     kp_out_printf(out, "==%" PRId64 "== kprof is profiling process %" PRId64 ", command: ", pid,
                   pid);
-    kp_escape(out, KP_FORMAT_TEXT, page->name);
+    kp_escape(out, KP_FORMAT_TEXT, kp_text_or(page->command, page->name));
     kp_out_printf(out, "\n==%" PRId64 "== Profiling application: ", pid);
-    kp_escape(out, KP_FORMAT_TEXT, page->name);
+    kp_escape(out, KP_FORMAT_TEXT, kp_text_or(page->command, page->name));
     kp_out_printf(out, "\n==%" PRId64 "== Profiling result:\n", pid);
 }
 
@@ -34,12 +34,14 @@ static enum kp_status write_parts(struct kp_sheet *sheet, struct kp_error *err) 
 static void write_opening(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
     kp_write_heading(writer, 1, "Trace of %s", page->name);
+    if (page->command)
+        kp_write_code(writer, page->command);
     kp_write_paragraph(
         writer,
-        "%s traced, %s: %" PRIu64 " kernel%s, %" PRIu64 " cop%s and %" PRIu64 " CUDA call%s.",
-        kp_number_spoken((double)stats->span_ns, "ns").text, kp_origin_name(page->run->origin),
+        "%" PRIu64 " kernel%s, %" PRIu64 " cop%s and %" PRIu64 " CUDA call%s in %s. Origin: %s.",
         stats->kernels.calls, kp_plural(stats->kernels.calls), stats->copies.calls,
-        stats->copies.calls == 1 ? "y" : "ies", stats->api.calls, kp_plural(stats->api.calls));
+        stats->copies.calls == 1 ? "y" : "ies", stats->api.calls, kp_plural(stats->api.calls),
+ kp_number_spoken((double)stats->span_ns, "ns").text, kp_origin_name(page->run->origin));
     kp_trace_write_caveats(writer, page);
 }
 

@@ -11,7 +11,8 @@
 
 /* All of it is borrowed. */
 struct kp_trace_page {
-    const char *name; /* of the file, or the command that was traced */
+    const char *name;    /* of the program, or else of the file */
+    const char *command; /* or NULL */
     const struct kp_run *run;
     const struct kp_trace *trace;
     const struct kp_trace_stats *stats; /* may be NULL for chrome and sqlite */
