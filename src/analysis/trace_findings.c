@@ -26,11 +26,12 @@ struct kp_device_label kp_trace_device_label(const struct kp_trace *trace,
         has_other_host |= !same_host && *host;
         has_twin |= same_host && other != device && other->ordinal == device->ordinal;
     }
-    has_twin &= device->uuid != NULL;
+    size_t length = has_twin && device->uuid ? strlen(device->uuid) : 0;
+    const char *tail = length ? device->uuid + (length > 8 ? length - 8 : 0) : "";
     struct kp_device_label label;
-    snprintf(label.text, sizeof(label.text), "GPU %" PRId64 "%s%.64s%s%.12s%s", device->ordinal,
-             has_other_host ? " on " : "", has_other_host ? host : "", has_twin ? " (" : "",
-             has_twin ? device->uuid : "", has_twin ? ")" : "");
+    snprintf(label.text, sizeof(label.text), "GPU %" PRId64 "%s%.64s%s%.8s%s", device->ordinal,
+             has_other_host ? " on " : "", has_other_host ? host : "", *tail ? " (..." : "", tail,
+             *tail ? ")" : "");
     return label;
 }
 

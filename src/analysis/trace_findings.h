@@ -20,7 +20,7 @@ enum kp_status kp_trace_findings_make(const struct kp_trace_stats *stats,
                                       const struct kp_library *library, struct kp_arena *arena,
                                       struct kp_trace_findings *out, struct kp_error *err);
 
-/* "GPU 0", with the host or the UUID's start where the ordinal alone is not enough. */
+/* "GPU 0", with the host or the UUID's end where the ordinal alone is not enough. */
 struct kp_device_label {
     char text[128];
 };

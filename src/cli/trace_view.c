@@ -179,16 +179,22 @@ static enum kp_status show(struct kp_source *source, const struct kp_trace *trac
     return status;
 }
 
+enum kp_status kp_trace_view_open(struct kp_source *source, const struct kp_trace_view *view,
+                                  struct kp_trace **out, struct kp_error *err) {
+    *out = NULL;
+    struct picker picker;
+    KP_TRY(make_picker(view, &picker, err));
+    enum kp_status status = kp_trace_open(source->store, &picker.selection, out, err);
+    kp_filter_free(picker.filter);
+    return status;
+}
+
 enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
                                   struct kp_error *err) {
     KP_TRY(kp_trace_view_check(view, err));
-    struct picker picker;
-    KP_TRY(make_picker(view, &picker, err));
     struct kp_trace *trace = NULL;
-    enum kp_status status = kp_trace_open(source->store, &picker.selection, &trace, err);
-    if (status == KP_OK)
-        status = show(source, trace, view, err);
+    KP_TRY(kp_trace_view_open(source, view, &trace, err));
+    enum kp_status status = show(source, trace, view, err);
     kp_trace_close(trace);
-    kp_filter_free(picker.filter);
     return status;
 }

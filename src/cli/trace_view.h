@@ -32,6 +32,10 @@ enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_e
 enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
                                   struct kp_error *err);
 
+/* Opens the part of the timeline that the filter and window select. The caller owns *out. */
+enum kp_status kp_trace_view_open(struct kp_source *source, const struct kp_trace_view *view,
+                                  struct kp_trace **out, struct kp_error *err);
+
 /* Saves a source as a report, with the part of its timeline that the filter and window select. */
 enum kp_status kp_trace_view_save(struct kp_source *source, const struct kp_trace_view *view,
                                   const struct kp_store_target *target, struct kp_error *err);

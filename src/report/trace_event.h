@@ -12,12 +12,12 @@ enum kp_event_kind {
     KP_EVENT_COPY = 1,
     KP_EVENT_MEMSET = 2,
     KP_EVENT_SYNC = 3, /* a wait as the driver saw it; not GPU work */
-    /* On a thread's track. */
-    KP_EVENT_RUNTIME = 4,
-    KP_EVENT_DRIVER = 5,
-    KP_EVENT_OS = 6,
-    KP_EVENT_RANGE = 7, /* NVTX push and pop: these nest */
-    KP_EVENT_SPAN = 8,  /* NVTX start and end, on the thread that started it: these may cross */
+    /* On a thread's track. Of two with the same times, the earlier kind holds the later. */
+    KP_EVENT_SPAN = 4,  /* NVTX start and end, on the thread that started it: these may cross */
+    KP_EVENT_RANGE = 5, /* NVTX push and pop: these nest, within a domain */
+    KP_EVENT_RUNTIME = 6,
+    KP_EVENT_DRIVER = 7,
+    KP_EVENT_OS = 8,
     KP_EVENT_MARK = 9,
     KP_EVENT_OVERHEAD = 10, /* the tracer's own work */
     KP_EVENT_PAUSE = 11,    /* between two capture ranges: the process was not being traced */

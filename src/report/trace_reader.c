@@ -312,7 +312,7 @@ enum kp_status kp_trace_walk(const struct kp_trace *trace, const struct kp_trace
         reader->store,
         "SELECT start_ns, end_ns, kind, track, name, correlation, code, shape, bytes, graph,"
         " graph_node FROM trace_events WHERE start_ns <= ? AND end_ns >= ? AND (? >> kind) & 1"
-        " ORDER BY start_ns, end_ns DESC, id",
+        " ORDER BY start_ns, end_ns DESC, kind, id",
         KP_ARGS(kp_arg_int(to_ns), kp_arg_int(from_ns), kp_arg_int(needed)), err);
     int64_t previous_ns = INT64_MIN;
     while (kp_query_next(&rows)) {

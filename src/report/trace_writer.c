@@ -23,11 +23,12 @@ static const char schema[] =
     "CREATE TABLE trace_shapes (id INTEGER PRIMARY KEY, " KP_TRACE_SHAPE_COLUMNS ");"
     "CREATE TABLE trace_kinds (id INTEGER PRIMARY KEY, name TEXT NOT NULL);"
     "CREATE TABLE trace_events (start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,"
-    " id INTEGER NOT NULL, kind INTEGER NOT NULL REFERENCES trace_kinds,"
+    " kind INTEGER NOT NULL REFERENCES trace_kinds, id INTEGER NOT NULL,"
     " track INTEGER NOT NULL REFERENCES trace_tracks, name INTEGER NOT NULL REFERENCES trace_names,"
     " shape INTEGER NOT NULL REFERENCES trace_shapes, correlation INTEGER NOT NULL,"
     " bytes INTEGER NOT NULL, code INTEGER NOT NULL, graph INTEGER NOT NULL,"
-    " graph_node INTEGER NOT NULL, PRIMARY KEY (start_ns, end_ns DESC, id)) WITHOUT ROWID;"
+    " graph_node INTEGER NOT NULL,"
+    " PRIMARY KEY (start_ns, end_ns DESC, kind, id)) WITHOUT ROWID;"
     "CREATE VIEW timeline AS SELECT e.start_ns, e.end_ns - e.start_ns AS duration_ns,"
     " k.name AS kind, n.text AS name, p.pid, p.rank, t.thread, d.ordinal AS device, t.stream,"
     " e.correlation, e.bytes, e.code FROM trace_events e JOIN trace_kinds k ON k.id = e.kind"
@@ -292,7 +293,7 @@ enum kp_status kp_trace_add_event(struct kp_trace_writer *writer, const struct k
     KP_TRY(name_event(writer, event, &name, err));
     if (event->shape)
         KP_TRY(add_shape(writer, event->shape, &shape, err));
-    struct pending_event row = {{event->start_ns, event->end_ns, writer->event_count++, event->kind,
+    struct pending_event row = {{event->start_ns, event->end_ns, event->kind, writer->event_count++,
                                  event->track, name, shape, event->correlation, event->bytes,
                                  event->code, event->graph, event->graph_node}};
     if (!kp_array_push(&writer->pending, row))

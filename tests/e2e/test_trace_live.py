@@ -133,7 +133,7 @@ class Recording(TraceCase):
         self.scenario("device GH100\ndevice GH100")
         script = 'for gpu in 0 1; do CUDA_VISIBLE_DEVICES=$gpu "$0" "launch k"; done'
         done = self.kprof("trace", "-o", "run", "sh", "-c", script, APP)
-        self.assertEqual(len(set(re.findall(r"GPU 0 \(GPU-\w+\)", done.stderr))), 2)
+        self.assertEqual(len(set(re.findall(r"GPU 0 \(\.\.\.\w+\)", done.stderr))), 2)
 
     def test_a_kept_spool_reads_again(self):
         found = self.trace("--keep-spool", "kept", program=f"push a; {COPIES}; launch k; pop")
