@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
     }
     int devices = 0;
     CUcontext context = NULL;
-    kp_fail(&err, KP_ERR_CUDA, "cannot make a context");
+    kp_error_set(&err, KP_ERR_CUDA, "cannot make a context");
     bool done =
         kp_cupti_load(&cupti, getenv("KPROF_CUPTI"), 0, &err) == KP_OK &&
         kp_driver_start(&driver, &devices, &err) == KP_OK &&
