@@ -27,7 +27,8 @@ def parse_arguments():
     parser.add_argument("--budget", type=float, default=280, metavar="SECONDS",
                         help="the time for all cases together; default 280")
     parser.add_argument("--python", default=sys.executable, help="the one with PyTorch")
-    parser.add_argument("--workloads", type=Path, help="a program in place of BUILD/gpu/workloads")
+    parser.add_argument("--rehearse", action="store_true",
+                        help="try the check itself on the stand-in driver, with no GPU")
     parser.add_argument("--list", action="store_true", help="list the cases")
     options = parser.parse_args()
     for pattern in options.cases:
@@ -91,7 +92,7 @@ def run_cases(machine, names, results):
         machine.say(problem)
         return 2
     machine.say(f"GPU: {machine.facts['name']}")
-    if machine.is_rehearsal():
+    if machine.is_rehearsal:
         machine.say("This is a rehearsal on the stand-in. It shows nothing about a real GPU.")
     try:
         for name in names:
@@ -121,7 +122,8 @@ def main():
         status = run_cases(machine, names, results)
         if status != 2:
             summary = {"device": machine.facts, "cases": results}
-            (machine.folder / "results.json").write_text(json.dumps(summary, indent=1) + "\n")
+            (machine.folder / "results.json").write_text(
+                json.dumps(summary, indent=1, default=sorted) + "\n")
             left_out = archive.write(machine.folder, out)
             print(f"The log and spools are in {out}"
                   + (f", but for {len(left_out)} files that did not fit." if left_out else "."))

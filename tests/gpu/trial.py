@@ -8,7 +8,8 @@ import subprocess
 import time
 from pathlib import Path
 
-FRAMEWORKS = Path(__file__).resolve().parent / "programs" / "frameworks.py"
+HERE = Path(__file__).resolve().parent
+FRAMEWORKS = HERE / "programs" / "frameworks.py"
 LOGGED_CHARACTERS = 6000
 
 
@@ -27,15 +28,20 @@ class Machine:
         build = options.build.resolve()
         self.kprof = build / "bin" / "kprof"
         self.probe = build / "gpu" / "probe"
-        self.workloads = (options.workloads or build / "gpu" / "workloads").resolve()
+        self.workloads = build / "gpu" / "workloads"
         self.python = options.python
+        self.is_rehearsal = options.rehearse
+        if options.rehearse:
+            self.workloads = self.python = HERE / "rehearsal" / "workloads.py"
+            standin = build / "standin"
+            os.environ.setdefault("STANDIN_SCENARIO", str(HERE / "rehearsal" / "gpu.scenario"))
+            os.environ.update(LD_LIBRARY_PATH=str(standin / "driver"),
+                              KPROF_CUPTI=str(standin / "cupti" / "libcupti.so.13"),
+                              STANDIN_APP=str(standin / "app"))
         self.folder = folder
         self.deadline = time.monotonic() + options.budget
         self.facts = {}
         self.memo = {}
-
-    def is_rehearsal(self):
-        return "stand-in" in self.facts["name"]
 
     def seconds_left(self):
         return self.deadline - time.monotonic()

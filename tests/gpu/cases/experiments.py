@@ -132,7 +132,7 @@ def permission(trial):
     machine = trial.machine
     options = {}
     with tempfile.TemporaryDirectory(prefix="kprof-gpu-check-") as home:
-        if os.geteuid() == 0 and not machine.is_rehearsal():
+        if os.geteuid() == 0 and not machine.is_rehearsal:
             nobody = pwd.getpwnam("nobody")
             os.chown(home, nobody.pw_uid, nobody.pw_gid)
             options = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

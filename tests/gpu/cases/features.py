@@ -94,9 +94,8 @@ def application_replay(trial):
     trial.equal("bound", launch["verdict"]["bound"], "compute")
 
 
-def judge_timeout(trial, program, earlier):
-    run = trial.profile("--set quick --timeout 4 --drain-timeout 1", program, status=None,
-                        timeout=14)
+def judge_timeout(trial, limits, program, earlier):
+    run = trial.profile(f"--set quick {limits}", program, status=None, timeout=14)
     trial.replayed(run.named("add"), earlier)
     trial.notes["outcome"] = f"status {run.status} after {run.seconds:.1f} s"
     if run.status != 0:
@@ -106,12 +105,12 @@ def judge_timeout(trial, program, earlier):
 def timeout_host(trial):
     """A kernel that waits for the host is named, --timeout ends the run, and earlier results are
     kept."""
-    judge_timeout(trial, "waits host", 2)
+    judge_timeout(trial, "--timeout 7", "waits host", 2)
 
 
 def timeout_peer(trial):
-    """The same for two processes whose kernels wait for each other."""
-    judge_timeout(trial, "waits peer", 4)
+    """The same, with --launch-timeout, for two processes whose kernels wait for each other."""
+    judge_timeout(trial, "--launch-timeout 3", "waits peer", 4)
 
 
 def hot_line_share(run):
@@ -127,7 +126,7 @@ def hot_line_share(run):
 
 def source(trial):
     """90% of the pointer chase's samples fall on its load."""
-    run = trial.profile("--set quick --page source -k regex:^(pointer_chase|saxpy)$", "chase")
+    run = trial.profile("--set quick --page source -k regex:^(?!setup)", "chase")
     share = hot_line_share(run)
     trial.notes["on the hot line"] = f"{share:.0%}"
     trial.expect(share >= 0.9, f"only {share:.0%} of the samples are on the hot line")

@@ -53,7 +53,7 @@ def triton(trial):
     """A Triton matrix multiply is measured on the tensor cores; tl.sum is charged to the line that
     calls it."""
     require(trial, "torch", "triton")
-    run = trial.profile("--set detailed --page source -k regex:^(matmul|row_sums)$",
+    run = trial.profile("--set detailed --page source --profile-from-start off",
                         "python triton", timeout=60)
     trial.equal("the program's result", run.facts.get("product"), 2048)
     share = hot_line_share(run)

@@ -1,8 +1,11 @@
 """Small programs on Python frameworks: `frameworks.py NAME`. Each prints NAME=VALUE facts."""
 
 import inspect
+import os
 import sys
 import time
+
+sys.dont_write_bytecode = True
 
 
 def print_cupti_copies():
@@ -62,41 +65,20 @@ def torch_profiler():
 
 def triton_kernels():
     import torch
-    import triton
-    import triton.language as tl
-    globals()["tl"] = tl  # Triton looks a kernel's names up in its module
-
-    @triton.jit
-    def matmul(a, b, c, size: tl.constexpr, tile: tl.constexpr):
-        rows = tl.program_id(0) * tile + tl.arange(0, tile)
-        columns = tl.program_id(1) * tile + tl.arange(0, tile)
-        inner = tl.arange(0, 32)
-        total = tl.zeros((tile, tile), dtype=tl.float32)
-        for k in range(0, size, 32):
-            left = tl.load(a + rows[:, None] * size + (k + inner)[None, :])
-            right = tl.load(b + (k + inner)[:, None] * size + columns[None, :])
-            total += tl.dot(left, right)
-        tl.store(c + rows[:, None] * size + columns[None, :], total)
-
-    @triton.jit
-    def row_sums(x, width: tl.constexpr):
-        row = x + tl.program_id(0) * width + tl.arange(0, width)
-        values = tl.load(row)
-        for _ in range(512):
-            total = tl.sum(values, axis=0)  # the calling line
-            values = values - total * 1e-6
-        tl.store(row, values)
-
+    import triton_programs
     size = 2048
     a = torch.ones(size, size, device="cuda", dtype=torch.float16)
     c = torch.empty(size, size, device="cuda")
-    matmul[(size // 64, size // 64)](a, a, c, size, 64)
-    print(f"product={int(c[5, 7].item())}")
-    row_sums[(size,)](c, size)
+    rows = torch.ones(size, size, device="cuda")
+    torch.cuda.profiler.start()
+    triton_programs.matmul[(size // 64, size // 64)](a, a, c, size, 64)
+    triton_programs.row_sums[(size,)](rows, size)
     torch.cuda.synchronize()
-    lines, first = inspect.getsourcelines(triton_kernels)
-    offset = next(i for i, line in enumerate(lines) if line.endswith("the calling line\n"))
-    print(f"hot_file=frameworks.py\nhot_line={first + offset}\nhot_kernel=row_sums")
+    torch.cuda.profiler.stop()
+    print(f"product={int(c[5, 7].item())}")
+    lines = inspect.getsource(triton_programs).splitlines()
+    line = next(i for i, text in enumerate(lines, 1) if "tl.sum(" in text)
+    print(f"hot_file=triton_programs.py\nhot_line={line}\nhot_kernel=row_sums")
 
 
 def cupy_sum():
@@ -106,7 +88,6 @@ def cupy_sum():
 
 
 def jax_sum():
-    import os
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
     ones = jax.device_put(jax.numpy.ones(1024), jax.devices("gpu")[0])

@@ -98,6 +98,22 @@ WORKLOADS = {
                    "copy h d; block usleep 50",
 }
 
-if __name__ == "__main__":
+# It also plays the Python that runs programs/frameworks.py, and that has every module.
+FRAMEWORKS = {
+    "torch-training": "load-cupti; push training; repeat 3 { repeat 7 { launch layer_%i } }; pop"
+                      + facts(loss=0.25, cupti_copies=1),
+    "torch-graph": "alloc sum 1K; launch add increments=sum; capture g {"
+                   "launch add increments=sum }; repeat 5 { graph g }; show sum",
+    "torch-profiler": "launch add" + facts(launch_ns=5000) + "; subscribe; launch add"
+                      + facts(profiled_launch_ns=7000),
+    "triton": f"launch fill; profiler-start; launch matmul; {CHASE}; profiler-stop"
+              + facts(product=2048),
+    "cupy": "launch reduce" + facts(sum=1024, cupti_copies=1),
+    "jax": "launch reduce" + facts(sum=1024, cupti_copies=1),
+}
+
+if __name__ == "__main__" and sys.argv[1] != "-c":
+    name, *arguments = sys.argv[1:]
+    program = FRAMEWORKS[arguments[0]] if name.endswith(".py") else WORKLOADS[name](*arguments)
     app = os.environ["STANDIN_APP"]
-    os.execv(app, [app, "runtime on;" + WORKLOADS[sys.argv[1]](*sys.argv[2:])])
+    os.execv(app, [app, "runtime on;" + program])

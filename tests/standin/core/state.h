@@ -25,6 +25,7 @@ struct CUstream_st {
 
 struct CUctx_st {
     bool alive, primary, green;
+    bool flushed; /* the last work was a memset at least as large as L2 */
     int device, retained;
     uint32_t uid;
     CUresult sticky_error;

@@ -76,6 +76,7 @@ struct si_launch {
     struct si_kernel kernel;
     const struct si_chip *chip;
     double blocks, block_size;
+    bool flushed;
 };
 void si_values_compute(const struct si_launch *launch, const struct si_names *metrics,
                        double *values);

@@ -15,7 +15,7 @@
 enum { MAX_PENDING = 64 };
 
 struct CUpti_RangeProfiler_Object {
-    bool configured, started;
+    bool configured, started, resets_cache;
     CUcontext context;
     const struct si_device *device;
     int hardware_lock;
@@ -78,6 +78,8 @@ static CUptiResult enable(CUpti_RangeProfiler_Enable_Params *p) {
     live = p->pRangeProfilerObject = &objects[turn++ % SI_LEN(objects)];
     *live = (CUpti_RangeProfiler_Object){
         .context = p->ctx, .device = device, .hardware_lock = hardware_lock};
+    /* cacheControlMode, which the headers have only from 13.4. */
+    live->resets_cache = p->structSize == 36 && ((const uint32_t *)p)[8] != 0;
     return CUPTI_SUCCESS;
 }
 
@@ -247,7 +249,7 @@ static void copy_real_image(const char *path) {
 
 static const double *values_for(const struct si_launch *launch) {
     if (live->cached.symbol != launch->symbol || live->cached.blocks != launch->blocks ||
-        live->cached.block_size != launch->block_size)
+        live->cached.block_size != launch->block_size || live->cached.flushed != launch->flushed)
         si_values_compute(launch, &live->metrics, live->values);
     live->cached = *launch;
     return live->values;
@@ -309,6 +311,7 @@ size_t si_range_kernel_passes(const struct si_work *work) {
         .chip = &live->device->chip,
         .blocks = (double)work->grid[0] * work->grid[1] * work->grid[2],
         .block_size = (double)work->block[0] * work->block[1] * work->block[2],
+        .flushed = live->context->flushed || live->resets_cache,
     };
     size_t ranges = 1;
     if (si_fault("two-ranges", symbol, NULL))

@@ -124,6 +124,7 @@ static double look_up(struct evaluation *evaluation, const char *name) {
         {"blocks", launch->blocks},
         {"block_size", launch->block_size},
         {"threads", launch->blocks * launch->block_size},
+        {"flushed", launch->flushed},
         {"regs", launch->kernel.registers},
         {"sms", chip->sms},
         {"sm_hz", chip->clock_khz * 1e3},
@@ -165,8 +166,11 @@ void si_values_compute(const struct si_launch *launch, const struct si_names *me
         if (si_is(line->words[1], like) || fnmatch(line->words[1], launch->symbol, 0) == 0)
             evaluation->lines[evaluation->line_count++] = line;
     }
-    for (size_t i = 0; i < metrics->count; i++)
+    for (size_t i = 0; i < metrics->count; i++) {
         values[i] = value_of(evaluation, metrics->items[i]);
+        if (fnmatch("*.sum", metrics->items[i], 0) == 0)
+            values[i] = round(values[i]);
+    }
     free((void *)evaluation->lines);
     free(evaluation);
 }

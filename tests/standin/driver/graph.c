@@ -16,10 +16,15 @@ static CUresult run(struct si_work *work) {
         work->correlation = 0;
     if (si.hooks)
         si.hooks->check_submission(work->stream->context, work);
+    CUresult result = CUDA_SUCCESS;
     if (work->kind == SI_WORK_KERNEL)
-        return si_kernel_run(work);
-    si_transfer_run(work);
-    return CUDA_SUCCESS;
+        result = si_kernel_run(work);
+    else
+        si_transfer_run(work);
+    CUcontext context = work->stream->context;
+    context->flushed = work->kind == SI_WORK_MEMSET &&
+                       work->bytes >= (size_t)si_device(context->device)->chip.l2_bytes;
+    return result;
 }
 
 CUresult si_submit(struct si_work *work) {
