@@ -52,7 +52,8 @@ class Check(LiveCase):
         outcomes = self.rehearse("verdicts-quick", "counts", "e6-restore", "start-stop",
                                  twist=twist, status=1)
         self.assertEqual(list(outcomes.values()), ["fail", "fail", "fail", "pass"])
-        self.assertIn("fma_chain's bound: 'latency', not 'compute'", self.failures["verdicts-quick"])
+        self.assertIn("fma_chain's bound: 'latency', not 'compute'",
+                      self.failures["verdicts-quick"])
         self.assertIn("witness=4097 blocks=4096", self.failures["verdicts-quick"])
         self.assertRegex(self.failures["counts"], r"^DRAM bytes read: \S+ is not within 5%")
         self.assertRegex(self.failures["e6-restore"], r"^mapped memory: \d+, not 1$")
@@ -104,8 +105,10 @@ class Check(LiveCase):
         self.assertEqual(set(re.findall(r'{"([a-z-]+)",', cuda)), set(WORKLOADS))
         self.assertEqual(set(re.findall(r'"([a-z-]+)": \w', python)), set(FRAMEWORKS))
         judged = "".join(path.read_text() for path in GPU.glob("cases/*.py"))
-        for fact in set(re.findall(r'facts(?:\[|\.get\()"([a-z_]+)"', judged)):
-            self.assertRegex(cuda + python, rf'("|\\n){fact}["=:]')
+        code = cuda + python + (programs / "probe.c").read_text()
+        facts = set(re.findall(r'facts(?:\[|\.get\()"([a-z_]+)"', judged))
+        self.assertEqual([fact for fact in facts
+                          if not re.search(rf'("|\\n){fact}["=:]', code)], [])
 
     def test_the_manual_lists_every_case(self):
         manual = (ROOT / "docs" / "testing.md").read_text()

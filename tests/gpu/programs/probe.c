@@ -27,13 +27,13 @@ static bool save(CUcontext context, const char *folder, const char *const *metri
     size_t size = 0;
     struct kp_chip *chip = NULL;
     struct kp_config config = {0};
-    bool saved = kp_counters_chip_name(&cupti, 0, &name, &err) == CUPTI_SUCCESS &&
-                 kp_counters_availability(&cupti, context, &availability, &size, &err) ==
-                     CUPTI_SUCCESS &&
-                 write_file(folder, "availability.bin", availability, size) &&
-                 kp_chip_open(&cupti, name, availability, &chip, &err) == KP_OK &&
-                 kp_chip_configure(chip, metrics, count, &config, &err) == KP_OK &&
-                 (!config.passes || write_file(folder, "config.bin", config.image, config.size));
+    bool saved =
+        kp_counters_chip_name(&cupti, 0, &name, &err) == CUPTI_SUCCESS &&
+        kp_counters_availability(&cupti, context, &availability, &size, &err) == CUPTI_SUCCESS &&
+        write_file(folder, "availability.bin", availability, size) &&
+        kp_chip_open(&cupti, name, availability, &chip, &err) == KP_OK &&
+        kp_chip_configure(chip, metrics, count, &config, &err) == KP_OK &&
+        (!config.passes || write_file(folder, "config.bin", config.image, config.size));
     if (saved)
         printf("passes=%u\n", config.passes);
     free(config.image);
@@ -62,14 +62,13 @@ int main(int argc, char **argv) {
     int devices = 0;
     CUcontext context = NULL;
     kp_error_set(&err, KP_ERR_CUDA, "cannot make a context");
-    bool done =
-        kp_cupti_load(&cupti, getenv("KPROF_CUPTI"), 0, &err) == KP_OK &&
-        kp_driver_start(&driver, &devices, &err) == KP_OK &&
-        driver.cuDevicePrimaryCtxRetain(&context, 0) == CUDA_SUCCESS &&
-        driver.cuCtxSetCurrent(context) == CUDA_SUCCESS &&
-        kp_counters_initialize(&cupti, &err) == CUPTI_SUCCESS &&
-        (saving ? save(context, argv[2], (const char *const *)argv + 3, (size_t)argc - 3)
-                : hold(context));
+    bool done = kp_cupti_load(&cupti, getenv("KPROF_CUPTI"), 0, &err) == KP_OK &&
+                kp_driver_start(&driver, &devices, &err) == KP_OK &&
+                driver.cuDevicePrimaryCtxRetain(&context, 0) == CUDA_SUCCESS &&
+                driver.cuCtxSetCurrent(context) == CUDA_SUCCESS &&
+                kp_counters_initialize(&cupti, &err) == CUPTI_SUCCESS &&
+                (saving ? save(context, argv[2], (const char *const *)argv + 3, (size_t)argc - 3)
+                        : hold(context));
     if (!done)
         fprintf(stderr, "probe: %s\n", err.message);
     return !done;

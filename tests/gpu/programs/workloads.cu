@@ -370,12 +370,27 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)();
     } workloads[] = {
-        {"describe", describe}, {"known", known}, {"chase", chase}, {"cache", cache},
-        {"timed", timed}, {"update", update_kinds}, {"update-when-full", update_when_full},
-        {"alternate", alternate}, {"entries", entries}, {"leave", leave}, {"contexts", contexts},
-        {"each-device", each_device}, {"threads", threads}, {"graph", graph}, {"nvtx", nvtx},
-        {"communication", communication}, {"waits", waits}, {"many", many}, {"cycles", cycles},
-        {"mix", mix}, {"add", [] { add_times(std::stoi(arguments.at(0))); }},
+        {"describe", describe},
+        {"known", known},
+        {"chase", chase},
+        {"cache", cache},
+        {"timed", timed},
+        {"update", update_kinds},
+        {"update-when-full", update_when_full},
+        {"alternate", alternate},
+        {"entries", entries},
+        {"leave", leave},
+        {"contexts", contexts},
+        {"each-device", each_device},
+        {"threads", threads},
+        {"graph", graph},
+        {"nvtx", nvtx},
+        {"communication", communication},
+        {"waits", waits},
+        {"many", many},
+        {"cycles", cycles},
+        {"mix", mix},
+        {"add", [] { add_times(std::stoi(arguments.at(0))); }},
     };
     setvbuf(stdout, nullptr, _IOLBF, 0);
     for (const auto &workload : workloads) {

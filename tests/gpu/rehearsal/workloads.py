@@ -52,8 +52,8 @@ def waits(on):
 
 def many(count, _ns):
     count = min(int(count), 200)
-    return (f"launch spin; launch spin; sync; time loop {{ repeat {count} {{ launch spin }}; sync }}"
-            + facts(launches=count))
+    loop = f"repeat {count} {{ launch spin }}; sync"
+    return f"launch spin; launch spin; sync; time loop {{ {loop} }}" + facts(launches=count)
 
 
 WORKLOADS = {

@@ -63,8 +63,8 @@ static bool enable(CUcontext context) {
 
 static void configure(void) {
     CUpti_RangeProfiler_GetCounterDataSize_Params *size =
-        BLOCK(CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = object, metrics,
-              METRICS - rogue_makes("other-metrics"), 4, 4);
+        BLOCK(CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = object,
+              metrics, METRICS - rogue_makes("other-metrics"), 4, 4);
     CHECK(cuptiRangeProfilerGetCounterDataSize(size));
     image_size = size->counterDataSize;
     if (!rogue_makes("uninitialised-image"))
@@ -148,8 +148,8 @@ void rogue_ranges_exit(void) {
     CUpti_RangeProfiler_DecodeData_Params *decode =
         BLOCK(CUpti_RangeProfiler_DecodeData_Params, .pRangeProfilerObject = object);
     CHECK(cuptiRangeProfilerDecodeData(decode));
-    CUpti_RangeProfiler_GetCounterDataInfo_Params *info =
-        BLOCK(CUpti_RangeProfiler_GetCounterDataInfo_Params, .pCounterDataImage = image, image_size);
+    CUpti_RangeProfiler_GetCounterDataInfo_Params *info = BLOCK(
+        CUpti_RangeProfiler_GetCounterDataInfo_Params, .pCounterDataImage = image, image_size);
     CHECK(cuptiRangeProfilerGetCounterDataInfo(info));
     printf("ranges=%zu dropped=%zu submitted=%d\n", info->numTotalRanges, decode->numOfRangeDropped,
            stop->isAllPassSubmitted);
