@@ -3,10 +3,10 @@
 #define KP_IMPORT_CSV_H
 
 #include "import/import.h"
-#include "import/input.h"
+#include "import/input_file.h"
 
 /* Takes the input's descriptor. On KP_OK the caller owns *out. */
-enum kp_status kp_csv_open(struct kp_input *input, const struct kp_import_options *options,
+enum kp_status kp_csv_open(struct kp_input_file *input, const struct kp_import_options *options,
                            struct kp_source **out, struct kp_error *err);
 
 #endif

@@ -105,15 +105,14 @@ static bool mentions_kernels(struct kp_field line) {
 
 enum kp_status kp_csv_read_header(struct kp_export *csv, struct kp_csv_table **out,
                                   struct kp_error *err) {
-    static const struct kp_dialect dialects[] = {
-        {',', false}, {';', false}, {'\t', false}, {'|', false}, {',', true}};
+    static const char delimiters[] = {',', ';', '\t', '|'};
     *out = NULL;
     if (!mentions_kernels(csv->lines.line))
         return KP_OK;
     struct kp_field line = from_first_title(csv->lines.line);
-    for (size_t i = 0; i < KP_ARRAY_LEN(dialects); i++) {
-        struct kp_csv_table table = {.dialect = dialects[i]};
-        if (!kp_fields_split(&csv->fields, line, table.dialect, KP_CSV_MAX_COLUMNS + 1))
+    for (size_t i = 0; i < KP_ARRAY_LEN(delimiters); i++) {
+        struct kp_csv_table table = {.delimiter = delimiters[i]};
+        if (!kp_fields_split(&csv->fields, line, table.delimiter, KP_CSV_MAX_COLUMNS + 1))
             return kp_fail_nomem(err);
         if (!assign_roles(&csv->fields, &table))
             continue;

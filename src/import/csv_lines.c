@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "import/input.h"
+#include "import/input_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -105,20 +105,22 @@ static const char *closing_quote(const char *at, const char *end, char delimiter
     return *after = end;
 }
 
+/* A spreadsheet that expected another delimiter saves a whole line as one quoted cell. */
 static struct kp_field unwrap(struct kp_field line, struct kp_buf *scratch) {
-    const char *end = line.text + line.length;
+    const char *end = line.text + line.length, *after;
     while (end > line.text && (end[-1] == ';' || end[-1] == '\t'))
         end--;
-    if (end - line.text < 2 || *line.text != '"' || end[-1] != '"')
+    if (end - line.text < 2 || *line.text != '"' ||
+        closing_quote(line.text + 1, end, ',', &after) != end - 1 || !memchr(line.text, ',', line.length))
         return (struct kp_field){line.text, (size_t)(end - line.text)};
     kp_buf_truncate(scratch, 0);
     add_unescaped(scratch, line.text + 1, end - 1);
     return (struct kp_field){kp_buf_text(scratch), scratch->length};
 }
 
-bool kp_fields_split(struct kp_fields *fields, struct kp_field line, struct kp_dialect dialect,
+bool kp_fields_split(struct kp_fields *fields, struct kp_field line, char delimiter,
                      size_t limit) {
-    if (dialect.wrapped)
+    if (delimiter == ',')
         line = unwrap(line, &fields->unwrapped);
     const char *at = line.text, *end = line.text + line.length;
     size_t count = 0;
@@ -126,15 +128,15 @@ bool kp_fields_split(struct kp_fields *fields, struct kp_field line, struct kp_d
     for (bool more = true; more && count < limit; at += more) {
         if (count == fields->list.capacity && !kp_array_reserve(&fields->list, count + 1))
             return false;
-        while (at < end && is_blank(*at, dialect.delimiter))
+        while (at < end && is_blank(*at, delimiter))
             at++;
         at += end - at > 1 && *at == '=' && at[1] == '"'; /* ="007", to keep a cell as text */
         const char *start = at, *stop;
         if (at < end && *at == '"') {
-            stop = closing_quote(++start, end, dialect.delimiter, &at);
+            stop = closing_quote(++start, end, delimiter, &at);
             is_open = stop == end;
         } else {
-            stop = at = find(at, end, dialect.delimiter);
+            stop = at = find(at, end, delimiter);
         }
         fields->list.items[count++] = trimmed(start, stop);
         more = at < end;

@@ -21,11 +21,6 @@ bool kp_field_is(struct kp_field field, const char *text);
  * that keeps a spreadsheet from running a name as a formula. */
 void kp_field_decode(struct kp_field field, struct kp_buf *out);
 
-struct kp_dialect {
-    char delimiter;
-    bool wrapped; /* a spreadsheet that expected another delimiter quoted each line as one cell */
-};
-
 /* Zero-initialise one. The fields point into the line, or into `unwrapped`. */
 struct kp_fields {
     KP_ARRAY(struct kp_field) list;
@@ -34,7 +29,7 @@ struct kp_fields {
 };
 
 /* Splits off at most `limit` fields. False when out of memory. */
-bool kp_fields_split(struct kp_fields *fields, struct kp_field line, struct kp_dialect dialect,
+bool kp_fields_split(struct kp_fields *fields, struct kp_field line, char delimiter,
                      size_t limit);
 void kp_fields_free(struct kp_fields *fields);
 

@@ -33,30 +33,83 @@ static enum kp_status add_metric(struct kp_export *csv, const char *name, const 
 }
 
 static bool is_count(const char *name) {
-    return kp_text_ends(name, ".sum") || kp_text_starts(name, KP_ATTRIBUTE_PREFIX);
+    return kp_text_ends(name, ".sum") || kp_text_ends(name, "_size") || kp_text_ends(name, "_count") || kp_text_starts(name, KP_ATTRIBUTE_PREFIX) || kp_csv_hint_of(name);
+}
+
+static bool is_total(const char *name) {
+    return kp_text_ends(name, ".sum") || kp_text_ends(name, ".avg") || kp_text_ends(name, ".min") ||
+           kp_text_ends(name, ".max");
+}
+
+/* CUPTI's names say what they measure. A unit that does not fit is one that kprof cannot scale, so
+ * the value must not pass for one in base units. */
+static bool fits_name(const char *name, const char *unit) {
+    if (!*unit || !strstr(name, "__") || kp_text_starts(name, "derived__"))
+        return true;
+    if (strstr(name, ".pct"))
+        return strcmp(unit, "%") == 0;
+    if (kp_text_ends(name, ".per_second"))
+        return strstr(name, "_bytes") ? strcmp(unit, "byte/s") == 0
+                                      : kp_text_ends(unit, "/s") || strcmp(unit, "hz") == 0;
+    if (is_total(name) && strstr(name, "__time_"))
+        return strcmp(unit, "ns") == 0;
+    return !is_total(name) || !strstr(name, "_bytes") || strcmp(unit, "byte") == 0;
+}
+
+/* Undoes a spreadsheet's capitals. NULL when out of memory. */
+static const char *lowered(struct kp_export *csv, const char *text) {
+    char *copy = kp_arena_strdup(&csv->launch_arena, text);
+    for (char *at = copy; at && *at; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at = (char)(*at - 'A' + 'a');
+    return copy;
+}
+
+static enum kp_status place_metric(struct kp_export *csv, const char *name, const char *unit,
+                                   size_t *index, struct kp_error *err) {
+    bool fits = fits_name(name, unit);
+    if (fits) {
+        KP_TRY(add_metric(csv, name, unit, index, err));
+        if (!*unit || strcmp(csv->metrics.items[*index].unit, unit) == 0)
+            return KP_OK;
+    }
+    /* Values in two different base units cannot share a name. */
+    const char *apart = kp_arena_printf(&csv->launch_arena, "%s [%s]", name, unit);
+    if (!apart)
+        return kp_fail_nomem(err);
+    KP_TRY(add_metric(csv, apart, unit, index, err));
+    if (fits || csv->has_odd_unit)
+        return KP_OK;
+    csv->has_odd_unit = true;
+    return kp_csv_notice(csv, true, err,
+                         "The unit '%s' of %s is not one that kprof can convert. Such values are "
+                         "only on the raw page, with their unit in brackets.",
+                         unit, name);
 }
 
 enum kp_status kp_csv_name_series(struct kp_export *csv, const char *name, const char *unit,
                                   struct kp_csv_series *out, struct kp_error *err) {
+    bool is_cupti = strstr(name, "__") != NULL;
+    if (is_cupti && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+        name = lowered(csv, name);
+    const char *lower_unit = lowered(csv, unit);
+    if (!name || !lower_unit)
+        return kp_fail_nomem(err);
     struct kp_unit base = kp_unit_parse(unit);
+    if (!fits_name(name, base.name) && fits_name(name, kp_unit_parse(lower_unit).name))
+        base = kp_unit_parse(lower_unit);
     const char *constituent = kp_text_after(name, "breakdown:");
     name = constituent ? constituent : name;
-    *out = (struct kp_csv_series){
-        .shift = (int)lround(log10(base.factor)),
-        .hint = kp_csv_hint_of(name),
-        .is_numeric = !constituent && (*unit || (strstr(name, "__") && strchr(name, '.'))),
-        .is_whole = base.factor == 1 && is_count(name),
-        .is_breakdown = constituent != NULL};
+    /* A column of someone's remarks has neither mark in its title. */
+    bool is_numeric = is_cupti ? *unit || strchr(name, '.') : *unit && strchr(name, '/');
+    *out = (struct kp_csv_series){.shift = (int)lround(log10(base.factor)),
+                                  .hint = kp_csv_hint_of(name),
+                                  .is_numeric = is_numeric && !constituent,
+                                  .is_whole = base.factor == 1 && is_count(name),
+                                  .is_breakdown = constituent != NULL};
     /* A smaller unit has lost fewer digits to rounding. */
     out->precedence = out->shift + (constituent ? BREAKDOWN_PRECEDENCE : 0);
-    KP_TRY(add_metric(csv, name, base.name, &out->metric, err));
-    if (!*base.name || strcmp(csv->metrics.items[out->metric].unit, base.name) == 0)
-        return KP_OK;
-    /* Values in two different base units cannot share a name. */
-    name = kp_arena_printf(&csv->arena, "%s [%s]", name, base.name);
-    if (!name)
-        return kp_fail_nomem(err);
-    return add_metric(csv, name, base.name, &out->metric, err);
+    return place_metric(csv, name, base.name, &out->metric, err);
 }
 
 struct row_texts {

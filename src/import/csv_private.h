@@ -56,7 +56,7 @@ struct kp_csv_series {
 /* What lies under one header. A raw table has a row for each launch, and the others a row for each
  * value. */
 struct kp_csv_table {
-    struct kp_dialect dialect;
+    char delimiter;
     size_t at[KP_CSV_ROLE_COUNT]; /* each role's column, or KP_NONE */
     size_t width;
     size_t anchor; /* the column whose whole number tells a row from other text, or KP_NONE */
@@ -91,7 +91,8 @@ struct kp_csv_witness {
 struct kp_csv_decimals {
     enum kp_decimal mark;
     bool is_given;
-    struct kp_csv_witness proof, first_ambiguous, first_rounded;
+    struct kp_csv_witness first_ambiguous, first_rounded;
+    struct kp_csv_witness proofs[KP_DECIMAL_COMMA + 1]; /* by mark: a value that needs it */
     /* Weaker signs, by mark, for a file that has no proof. */
     bool counts_suggest[KP_DECIMAL_COMMA + 1], others_suggest[KP_DECIMAL_COMMA + 1];
 };
@@ -107,6 +108,7 @@ struct kp_export {
     /* Only during the scan. */
     const struct kp_library *library;
     struct kp_library *own_library;
+    bool has_odd_unit;
     struct kp_names launch_keys, process_keys, kernel_keys;
     KP_ARRAY(size_t) launch_of_key;
 
@@ -178,6 +180,8 @@ enum kp_status kp_csv_link_launches(struct kp_export *csv, struct kp_error *err)
 /* csv_values.c. During the scan: checks a cell, and learns what it shows of the decimal mark. */
 enum kp_status kp_csv_examine(struct kp_export *csv, const struct kp_csv_series *series,
                               struct kp_field cell, struct kp_error *err);
+/* Whether the cells still to come can be left until they are read. */
+bool kp_csv_mark_is_settled(const struct kp_export *csv);
 enum kp_status kp_csv_settle_decimals(struct kp_export *csv, struct kp_error *err);
 /* After it. A word is copied to csv->launch_arena. */
 enum kp_status kp_csv_value(struct kp_export *csv, const struct kp_csv_series *series,

@@ -23,7 +23,7 @@ enum kp_status kp_csv_close_quote(struct kp_export *csv, const struct kp_csv_tab
     bool found = true;
     for (int count = 1; found && csv->fields.is_open && count < MAX_LINES_IN_ROW; count++) {
         KP_TRY(kp_lines_next(&csv->lines, true, &found, err));
-        if (!kp_fields_split(&csv->fields, csv->lines.line, table->dialect, KP_CSV_MAX_COLUMNS + 1))
+        if (!kp_fields_split(&csv->fields, csv->lines.line, table->delimiter, KP_CSV_MAX_COLUMNS + 1))
             return kp_fail_nomem(err);
     }
     return KP_OK;
@@ -56,7 +56,7 @@ static enum kp_status add_extent(struct kp_export *csv, const struct kp_csv_tabl
 static enum kp_status take_cells(struct kp_export *csv, struct kp_csv_launch *launch,
                                  const struct kp_csv_series *series, size_t count, size_t column,
                                  struct kp_error *err) {
-    bool examines = csv->lines.start < EXAMINED_BYTES || csv->decimals.mark == KP_DECIMAL_AUTO;
+    bool examines = csv->lines.start < EXAMINED_BYTES || !kp_csv_mark_is_settled(csv);
     for (size_t i = 0; i < count; i++) {
         if (!examines && !series[i].hint)
             continue;
@@ -218,7 +218,7 @@ static enum kp_status take_table_line(struct kp_export *csv, struct scan *scan, 
                                       struct kp_error *err) {
     const struct kp_csv_table *table = scan->table;
     *taken = true;
-    if (!kp_fields_split(&csv->fields, csv->lines.line, table->dialect, KP_CSV_MAX_COLUMNS + 1))
+    if (!kp_fields_split(&csv->fields, csv->lines.line, table->delimiter, KP_CSV_MAX_COLUMNS + 1))
         return kp_fail_nomem(err);
     if (is_blank_row(csv, table)) {
         scan->has_blank_row |= csv->fields.list.count > 1;

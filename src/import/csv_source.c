@@ -62,7 +62,7 @@ static enum kp_status fail_changed(struct kp_export *csv, struct kp_error *err) 
 /* Splits the current row as far as `width`. */
 static enum kp_status split_row(struct kp_export *csv, const struct kp_csv_table *table, size_t width,
                                 struct kp_error *err) {
-    if (!kp_fields_split(&csv->fields, csv->lines.line, table->dialect, width))
+    if (!kp_fields_split(&csv->fields, csv->lines.line, table->delimiter, width))
         return kp_fail_nomem(err);
     return kp_csv_close_quote(csv, table, err);
 }
@@ -191,7 +191,7 @@ static enum kp_status describe(struct kp_export *csv, struct kp_error *err) {
         !kp_source_set_metrics(&csv->source, csv->metrics.items, csv->metrics.count, csv->places,
                                arena))
         return kp_fail_nomem(err);
-    csv->facts[0] = (struct kp_fact){"imported-from", kp_input_base_name(csv->source.name)};
+    csv->facts[0] = (struct kp_fact){"imported-from", kp_input_file_base_name(csv->source.name)};
     csv->facts[1] = (struct kp_fact){"metrics", typed};
     struct kp_run *run = &csv->source.run;
     run->origin = KP_ORIGIN_IMPORTED;
@@ -205,7 +205,7 @@ static enum kp_status describe(struct kp_export *csv, struct kp_error *err) {
     return KP_OK;
 }
 
-static enum kp_status load(struct kp_export *csv, const struct kp_input *input, struct kp_error *err) {
+static enum kp_status load(struct kp_export *csv, const struct kp_input_file *input, struct kp_error *err) {
     csv->source.name = csv->lines.name = kp_arena_strdup(&csv->arena, input->name);
     if (!csv->source.name)
         return kp_fail_nomem(err);
@@ -216,7 +216,7 @@ static enum kp_status load(struct kp_export *csv, const struct kp_input *input, 
     return describe(csv, err);
 }
 
-enum kp_status kp_csv_open(struct kp_input *input, const struct kp_import_options *options,
+enum kp_status kp_csv_open(struct kp_input_file *input, const struct kp_import_options *options,
                            struct kp_source **out, struct kp_error *err) {
     static const struct kp_source_ops ops = {.read = read_launch, .close = close_csv};
     *out = NULL;

@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "base/array.h"
+#include "base/path_pattern.h"
 #include "base/text.h"
 #include "import/csv.h"
 #include "import/nsys.h"
@@ -29,7 +30,7 @@ static const struct {
     {"\x7f\x45LF", NULL, "a program", "leave out -i to profile it"},
 };
 
-static enum kp_status check_readable(const struct kp_input *input, struct kp_error *err) {
+static enum kp_status check_readable(const struct kp_input_file *input, struct kp_error *err) {
     bool is_binary = memchr(input->start, 0, input->start_length) != NULL;
     for (size_t i = 0; i < KP_ARRAY_LEN(unreadable); i++) {
         const char *magic = unreadable[i].magic, *suffix = unreadable[i].suffix;
@@ -42,7 +43,7 @@ static enum kp_status check_readable(const struct kp_input *input, struct kp_err
     return KP_OK;
 }
 
-static enum kp_status open_input(struct kp_input *input, const struct kp_import_options *options,
+static enum kp_status open_input(struct kp_input_file *input, const struct kp_import_options *options,
                                  struct kp_source **out, struct kp_error *err) {
     if (input->size == 0)
         return kp_fail(err, KP_ERR_INPUT,
@@ -59,41 +60,22 @@ static enum kp_status open_input(struct kp_input *input, const struct kp_import_
         KP_TRY(kp_store_open(input->path, input->name, &store, err));
         return kp_reader_open_store(store, true, out, err);
     }
-    KP_TRY(kp_input_recode(input, err));
+    KP_TRY(kp_input_file_recode(input, err));
     KP_TRY(check_readable(input, err));
     return kp_csv_open(input, options, out, err);
-}
-
-/* Scripts name the file that another tool's -o would have written. Leaves `found` empty if there
- * is no better path. */
-static void find_report(const char *path, struct kp_buf *found) {
-    static const char *const suffixes[] = {".ncu-rep", ".nsys-rep", ".qdrep"};
-    if (strcmp(path, "-") == 0 || access(path, F_OK) == 0)
-        return;
-    size_t stem = strlen(path);
-    for (size_t i = 0; i < KP_ARRAY_LEN(suffixes); i++)
-        if (kp_text_ends(path, suffixes[i]))
-            stem -= strlen(suffixes[i]);
-    kp_buf_add(found, path, stem);
-    kp_buf_puts(found, KP_REPORT_SUFFIX);
-    if (access(kp_buf_text(found), F_OK) != 0)
-        kp_buf_truncate(found, 0);
 }
 
 enum kp_status kp_import_open(const char *path, const struct kp_import_options *options,
                               struct kp_source **out, struct kp_error *err) {
     *out = NULL;
-    struct kp_buf found = {0};
-    find_report(path, &found);
-    if (found.failed) {
-        kp_buf_free(&found);
+    char *found = strcmp(path, "-") == 0 ? strdup(path) : kp_path_find_report(path);
+    if (!found)
         return kp_fail_nomem(err);
-    }
-    struct kp_input input;
-    enum kp_status status = kp_input_open(found.length ? found.data : path, &input, err);
+    struct kp_input_file input;
+    enum kp_status status = kp_input_file_open(found, &input, err);
     if (status == KP_OK)
         status = open_input(&input, options, out, err);
-    kp_input_close(&input);
-    kp_buf_free(&found);
+    kp_input_file_close(&input);
+    free(found);
     return status;
 }

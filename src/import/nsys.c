@@ -1,7 +1,7 @@
 /* An export's small tables, and the report that its events go into. */
 #include "import/nsys.h"
 
-#include "import/input.h"
+#include "import/input_file.h"
 #include "import/nsys_private.h"
 
 #include <string.h>
@@ -60,6 +60,7 @@ static const struct note_table {
     {KP_NSYS_DOMAIN, "NVTX_EVENTS", {"globalTid", "domainId", "text", "textId", "eventType"}, KP_NSYS_ID_BITS, "75"},
     {KP_NSYS_HOST, "TARGET_INFO_SYSTEM_ENV", {[TEXT] = "value", [TEST] = "name"}, 0, "Hostname"},
     {KP_NSYS_EPOCH, "TARGET_INFO_SESSION_START_TIME", {[TEXT] = "utcEpochNs"}, 0, NULL},
+    {KP_NSYS_ORIGIN, "META_DATA_EXPORT", {[TEXT] = "value", [TEST] = "name"}, 0, "KPROF_ORIGIN"},
 };
 
 /* False when out of memory. Of two rows about one thing, the first counts. */
@@ -121,8 +122,11 @@ static enum kp_status convert(struct kp_nsys *nsys, const char *path, const char
     if (is_nvprof)
         return refuse(nsys, true, err);
     KP_TRY(kp_nsys_read_notes(nsys, err));
-    KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_IMPORTED, &nsys->report, err));
-    KP_TRY(kp_report_set_fact(nsys->report, "imported-from", kp_input_base_name(name), err));
+    const char *said = kp_nsys_note(nsys, KP_NSYS_ORIGIN, 0, 0);
+    bool is_synthetic = said && strcmp(said, kp_origin_name(KP_ORIGIN_SYNTHETIC)) == 0;
+    KP_TRY(kp_report_create(&(struct kp_store_target){0},
+                            is_synthetic ? KP_ORIGIN_SYNTHETIC : KP_ORIGIN_IMPORTED, &nsys->report, err));
+    KP_TRY(kp_report_set_fact(nsys->report, "imported-from", kp_input_file_base_name(name), err));
     KP_TRY(kp_report_set_fact(nsys->report, "host", kp_nsys_note(nsys, KP_NSYS_HOST, 0, 0), err));
     struct kp_store *store = kp_report_store(nsys->report);
     KP_TRY(kp_store_set_name(store, name, err));

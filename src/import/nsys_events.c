@@ -216,10 +216,14 @@ static struct kp_event_shape shape_of(enum kp_event_kind kind, struct kp_query *
 }
 
 /* KP_EVENT_KIND_COUNT for a row that is no event, such as one that names a domain. */
-static enum kp_event_kind kind_of(const struct event_table *table, struct kp_query *row) {
+static enum kp_event_kind kind_of(const struct kp_nsys *nsys, const struct event_table *table, struct kp_query *row) {
     int64_t type = kp_query_known(row, TYPE);
     if (table->kind == KP_EVENT_RUNTIME && type == CLASS_DRIVER)
         return KP_EVENT_DRIVER;
+    /* kprof's own export has no other place for the time between two capture ranges. */
+    if (table->kind == KP_EVENT_OVERHEAD &&
+        strcmp(kp_text_or(string_in(nsys, row, NAME), ""), "Not traced") == 0)
+        return KP_EVENT_PAUSE;
     if (table->kind != KP_EVENT_RANGE)
         return table->kind;
     if (type == KP_UNKNOWN)
@@ -239,7 +243,7 @@ static enum kp_status add_event(struct kp_nsys *nsys, const struct event_table *
                                 struct kp_query *row, struct kp_error *err) {
     bool is_open = table->kind == KP_EVENT_RANGE && kp_query_is_null(row, END);
     bool has_times = is_time(row, START) && (is_open || is_time(row, END));
-    struct kp_event event = {.kind = kind_of(table, row),
+    struct kp_event event = {.kind = kind_of(nsys, table, row),
                              .start_ns = kp_query_int(row, START),
                              .end_ns = kp_query_int(row, END),
                              .correlation = kp_query_int(row, CORRELATION),

@@ -23,6 +23,7 @@ enum kp_nsys_topic {
     KP_NSYS_DOMAIN, /* by global process and domain */
     KP_NSYS_HOST,
     KP_NSYS_EPOCH,
+    KP_NSYS_ORIGIN, /* only in kprof's own exports */
 };
 
 struct kp_nsys_track {

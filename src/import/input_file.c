@@ -1,4 +1,4 @@
-#include "import/input.h"
+#include "import/input_file.h"
 
 #include "base/file.h"
 
@@ -60,7 +60,7 @@ static enum kp_status write_all(int fd, const char *path, const void *bytes, siz
     return KP_OK;
 }
 
-static enum kp_status pour(struct kp_input *input, int target, struct utf16 *utf16,
+static enum kp_status pour(struct kp_input_file *input, int target, struct utf16 *utf16,
                            struct kp_error *err) {
     unsigned char chunk[CHUNK_BYTES];
     struct kp_buf text = {0};
@@ -83,7 +83,7 @@ static enum kp_status pour(struct kp_input *input, int target, struct utf16 *utf
     return status;
 }
 
-static enum kp_status measure(struct kp_input *input, struct kp_error *err) {
+static enum kp_status measure(struct kp_input_file *input, struct kp_error *err) {
     struct stat file;
     memset(input->start, 0, sizeof(input->start));
     ssize_t length = pread(input->fd, input->start, sizeof(input->start), 0);
@@ -94,7 +94,7 @@ static enum kp_status measure(struct kp_input *input, struct kp_error *err) {
     return KP_OK;
 }
 
-static enum kp_status replace_with_copy(struct kp_input *input, struct utf16 *utf16,
+static enum kp_status replace_with_copy(struct kp_input_file *input, struct utf16 *utf16,
                                         struct kp_error *err) {
     if (!input->folder)
         KP_TRY(kp_temp_folder(&input->folder, err));
@@ -112,9 +112,9 @@ static enum kp_status replace_with_copy(struct kp_input *input, struct utf16 *ut
     return status == KP_OK ? measure(input, err) : status;
 }
 
-enum kp_status kp_input_open(const char *path, struct kp_input *input, struct kp_error *err) {
+enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input, struct kp_error *err) {
     bool is_stdin = strcmp(path, "-") == 0;
-    *input = (struct kp_input){.name = is_stdin ? "standard input" : path, .path = path};
+    *input = (struct kp_input_file){.name = is_stdin ? "standard input" : path, .path = path};
     input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                          : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     struct stat file;
@@ -131,7 +131,7 @@ enum kp_status kp_input_open(const char *path, struct kp_input *input, struct kp
     return replace_with_copy(input, NULL, err);
 }
 
-enum kp_status kp_input_recode(struct kp_input *input, struct kp_error *err) {
+enum kp_status kp_input_file_recode(struct kp_input_file *input, struct kp_error *err) {
     const unsigned char *start = input->start;
     /* Without a byte-order mark, every other byte of ASCII text is zero. */
     size_t zeros[2] = {0}, units = input->start_length / 2;
@@ -148,15 +148,15 @@ enum kp_status kp_input_recode(struct kp_input *input, struct kp_error *err) {
     return replace_with_copy(input, &(struct utf16){.big_endian = big}, err);
 }
 
-void kp_input_close(struct kp_input *input) {
+void kp_input_file_close(struct kp_input_file *input) {
     if (input->fd >= 0)
         close(input->fd);
     kp_temp_remove(input->folder);
     free(input->copy);
-    *input = (struct kp_input){.fd = -1};
+    *input = (struct kp_input_file){.fd = -1};
 }
 
-const char *kp_input_base_name(const char *name) {
+const char *kp_input_file_base_name(const char *name) {
     const char *slash = strrchr(name, '/');
     return slash ? slash + 1 : name;
 }

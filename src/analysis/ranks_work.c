@@ -1,0 +1,181 @@
+#include "analysis/ranks_work.h"
+
+#include "base/communication.h"
+#include "base/text.h"
+#include "report/trace_store.h"
+
+#include <string.h>
+
+static const char duration_metric[] = "gpu__time_duration.sum";
+
+static bool copy_text(struct kp_arena *arena, const char **text) {
+    return !*text || (*text = kp_arena_strdup(arena, *text));
+}
+
+static const char *label_of(struct kp_arena *arena, const struct kp_process *process) {
+    if (process->rank >= 0)
+        return kp_arena_printf(arena, "rank %lld", (long long)process->rank);
+    const char *name = kp_text_or(process->name, "process");
+    if (process->pid < 0)
+        return kp_arena_strdup(arena, name);
+    return kp_arena_printf(arena, "%s [%lld]", name, (long long)process->pid);
+}
+
+/* The processes of one rank count together. `identity` tells apart those that have none. */
+static enum kp_status find_rank(struct kp_work *work, const struct kp_process *process,
+                                const void *identity, size_t *index, struct kp_error *err) {
+    const int64_t key[] = {process->rank, process->rank < 0 ? (int64_t)(intptr_t)identity : 0};
+    *index = kp_names_add_bytes(&work->rank_keys, key, sizeof(key));
+    if (*index < work->ranks.count)
+        return KP_OK;
+    double unless_traced = work->from_timeline ? 0 : NAN;
+    struct kp_rank_work added = {.rank = {.label = label_of(work->arena, process),
+                                          .process = *process,
+                                          .copy_ns = unless_traced,
+                                          .span_ns = unless_traced,
+                                          .idle_ns = unless_traced,
+                                          .waited_ns = NAN,
+                                          .late_ns = NAN}};
+    if (*index == KP_NONE || !added.rank.label ||
+        !copy_text(work->arena, &added.rank.process.name) ||
+        !copy_text(work->arena, &added.rank.process.host) || !kp_array_push(&work->ranks, added))
+        return kp_fail_nomem(err);
+    return KP_OK;
+}
+
+static enum kp_status find_kernel(struct kp_work *work, const struct kp_kernel *kernel,
+                                  size_t *index, struct kp_error *err) {
+    *index = kp_names_add(&work->kernel_keys, kernel->demangled);
+    if (*index < work->kernels.count)
+        return KP_OK;
+    struct kp_work_kernel added = {kernel->demangled, kernel->brief,
+                                   kp_kernel_communicates(kernel->demangled)};
+    if (*index == KP_NONE || !copy_text(work->arena, &added.name) ||
+        !copy_text(work->arena, &added.brief) || !kp_array_push(&work->kernels, added))
+        return kp_fail_nomem(err);
+    return KP_OK;
+}
+
+static enum kp_status count_kernel(struct kp_work *work, struct kp_work_cell launches,
+                                   struct kp_error *err) {
+    struct kp_rank_work *owner = &work->ranks.items[launches.rank];
+    owner->rank.kernels += launches.calls;
+    owner->has_work = true;
+    if (work->kernels.items[launches.kernel].communicates) {
+        owner->rank.communication_ns += launches.total_ns;
+        /* While launches are profiled, a collective mostly waits for the other ranks' replays. */
+        struct kp_collective collective = {launches.kernel, launches.total_ns};
+        if (work->from_timeline && !kp_array_push(&owner->collectives, collective))
+            return kp_fail_nomem(err);
+        return KP_OK;
+    }
+    owner->rank.compute_ns += launches.total_ns;
+    owner->computed += launches.calls;
+    const size_t key[] = {launches.rank, launches.kernel};
+    size_t index = kp_names_add_bytes(&work->cell_keys, key, sizeof(key));
+    if (index < work->cells.count) {
+        work->cells.items[index].calls += launches.calls;
+        work->cells.items[index].total_ns += launches.total_ns;
+    } else if (index == KP_NONE || !kp_array_push(&work->cells, launches)) {
+        return kp_fail_nomem(err);
+    }
+    return KP_OK;
+}
+
+static enum kp_status gather_launches(struct kp_work *work, struct kp_source *source,
+                                      struct kp_error *err) {
+    size_t duration = kp_source_find_metric(source, duration_metric);
+    struct kp_pick pick = {&duration, duration == KP_NONE ? 0 : 1};
+    for (size_t i = 0; i < source->launch_count; i++) {
+        struct kp_launch launch;
+        KP_TRY(kp_source_read(source, i, &pick, &launch, err));
+        struct kp_work_cell cell = {.calls = kp_launch_calls(&launch), .total_ns = NAN};
+        KP_TRY(find_rank(work, launch.process, launch.process, &cell.rank, err));
+        KP_TRY(find_kernel(work, launch.kernel, &cell.kernel, err));
+        if (duration != KP_NONE && kp_value_is_number(launch.values[duration]))
+            cell.total_ns = launch.values[duration].number * (double)cell.calls;
+        else if (!work->kernels.items[cell.kernel].communicates)
+            work->untimed += cell.calls;
+        KP_TRY(count_kernel(work, cell, err));
+    }
+    return KP_OK;
+}
+
+struct walk {
+    struct kp_work *work;
+    const struct kp_trace *trace;
+    size_t *ranks, *kernels; /* by process and by name: an index plus one, once known */
+};
+
+static void extend_span(struct kp_rank_work *owner, double start_ns, double end_ns) {
+    if (!owner->has_work)
+        owner->first_ns = owner->busy_until_ns = start_ns;
+    owner->has_work = true;
+    owner->rank.idle_ns += fmax(0, start_ns - owner->busy_until_ns);
+    owner->busy_until_ns = fmax(owner->busy_until_ns, end_ns);
+    owner->rank.span_ns = owner->busy_until_ns - owner->first_ns;
+}
+
+static enum kp_status visit(const struct kp_event *event, void *context, struct kp_error *err) {
+    struct walk *walk = context;
+    struct kp_work *work = walk->work;
+    uint32_t process = walk->trace->tracks[event->track].process;
+    size_t *rank = &walk->ranks[process], *kernel = &walk->kernels[event->name];
+    if (!*rank) {
+        const struct kp_trace_process *traced = &walk->trace->processes[process];
+        KP_TRY(find_rank(work, &traced->id, traced, rank, err));
+        ++*rank;
+        work->has_losses |= traced->dropped || traced->unusable;
+    }
+    struct kp_rank_work *owner = &work->ranks.items[*rank - 1];
+    double duration_ns = (double)(event->end_ns - event->start_ns);
+    extend_span(owner, (double)event->start_ns, (double)event->end_ns);
+    if (event->kind != KP_EVENT_KERNEL) {
+        owner->rank.copy_ns += duration_ns;
+        return KP_OK;
+    }
+    if (!*kernel) {
+        const char *text = walk->trace->names[event->name].text;
+        const struct kp_kernel *named = kp_trace_kernel(walk->trace, event->name);
+        struct kp_kernel bare = {.demangled = text, .brief = text};
+        KP_TRY(find_kernel(work, named ? named : &bare, kernel, err));
+        ++*kernel;
+    }
+    return count_kernel(work, (struct kp_work_cell){*rank - 1, *kernel - 1, 1, duration_ns}, err);
+}
+
+static enum kp_status gather_timeline(struct kp_work *work, const struct kp_trace *trace,
+                                      struct kp_error *err) {
+    size_t *indices = calloc(trace->process_count + trace->name_count + 1, sizeof(*indices));
+    if (!indices)
+        return kp_fail_nomem(err);
+    work->has_losses = trace->lacks_kernels;
+    struct walk walk = {work, trace, indices, indices + trace->process_count};
+    enum kp_status status =
+        kp_trace_walk(trace, &(struct kp_trace_query){.kinds = KP_KINDS_GPU}, visit, &walk, err);
+    free(indices);
+    return status;
+}
+
+enum kp_status kp_work_gather(struct kp_work *work, struct kp_source *source,
+                              struct kp_error *err) {
+    work->from_timeline = kp_store_has_trace(source->store);
+    if (!work->from_timeline)
+        return gather_launches(work, source, err);
+    struct kp_trace *trace;
+    KP_TRY(kp_trace_open(source->store, NULL, &trace, err));
+    enum kp_status status = gather_timeline(work, trace, err);
+    kp_trace_close(trace);
+    return status;
+}
+
+void kp_work_free(struct kp_work *work) {
+    for (size_t i = 0; i < work->ranks.count; i++)
+        kp_array_free(&work->ranks.items[i].collectives);
+    kp_array_free(&work->ranks);
+    kp_array_free(&work->kernels);
+    kp_array_free(&work->cells);
+    kp_names_free(&work->rank_keys);
+    kp_names_free(&work->kernel_keys);
+    kp_names_free(&work->cell_keys);
+}

@@ -1,0 +1,156 @@
+/* kprof merge: joins the reports of several ranks, and shows the ranks side by side. */
+#include "base/log.h"
+#include "base/names.h"
+#include "base/path_pattern.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/import_options.h"
+#include "cli/listing.h"
+#include "cli/print_options.h"
+#include "import/input_file.h"
+#include "render/ranks.h"
+#include "report/merge.h"
+
+#include <sys/stat.h>
+
+struct settings {
+    const char *report;
+    bool overwrite, quiet;
+    struct kp_print print;
+    struct kp_import_options import;
+    kp_strings folders;
+};
+
+struct job {
+    struct settings *settings;
+    char *const *files;
+    size_t file_count;
+    char *path;
+    struct kp_names identities, base_names;
+    struct kp_library *library;
+    struct kp_merge *merge;
+    struct kp_source *merged;
+};
+
+/* A file named twice, or the last merge's result caught by a wildcard, would double the totals. */
+static enum kp_status check_files(struct job *job, struct kp_error *err) {
+    struct stat output, file;
+    bool output_exists = stat(job->path, &output) == 0;
+    for (size_t i = 0; i < job->file_count; i++) {
+        const char *name = job->files[i];
+        if (kp_names_add(&job->base_names, kp_input_file_base_name(name)) == KP_NONE)
+            return kp_fail_nomem(err);
+        if (stat(name, &file) != 0)
+            continue;
+        if (output_exists && file.st_dev == output.st_dev && file.st_ino == output.st_ino)
+            return kp_fail(err, KP_ERR_USAGE,
+                           "'%s' is both an input and the output; leave it out of the inputs, or "
+                           "give -o another name",
+                           name);
+        const uint64_t identity[] = {file.st_dev, file.st_ino};
+        size_t known = kp_names_count(&job->identities);
+        size_t index = kp_names_add_bytes(&job->identities, identity, sizeof(identity));
+        if (index == KP_NONE)
+            return kp_fail_nomem(err);
+        if (index < known)
+            return kp_fail(err, KP_ERR_USAGE, "'%s' is named twice; name each report once", name);
+    }
+    return KP_OK;
+}
+
+static enum kp_status add_file(struct job *job, const char *name, struct kp_error *err) {
+    struct kp_source *source;
+    bool base_names_differ = kp_names_count(&job->base_names) == job->file_count;
+    KP_TRY(kp_import_open(name, &job->settings->import, &source, err));
+    enum kp_status status =
+        kp_merge_add(job->merge, source, base_names_differ ? kp_input_file_base_name(name) : name, err);
+    kp_source_close(source);
+    return status;
+}
+
+static enum kp_status merge_files(struct job *job, struct kp_error *err) {
+    struct settings *settings = job->settings;
+    KP_TRY(kp_path_expand(settings->report, KP_REPORT_SUFFIX, &job->path, err));
+    KP_TRY(check_files(job, err));
+    KP_TRY(kp_library_load(settings->folders.items, settings->folders.count, &job->library, err));
+    settings->import.library = job->library;
+    struct kp_store_target target = {.path = job->path, .overwrite = settings->overwrite};
+    KP_TRY(kp_merge_begin(&target, &job->merge, err));
+    for (size_t i = 0; i < job->file_count; i++) {
+        kp_log_progress("Merging file %zu of %zu", i + 1, job->file_count);
+        KP_TRY(add_file(job, job->files[i], err));
+    }
+    kp_log_progress_end();
+    struct kp_merge *merge = job->merge;
+    job->merge = NULL;
+    KP_TRY(kp_merge_finish(merge, &job->merged, err));
+    kp_log_info("Merged %zu file%s into %s", job->file_count, kp_plural(job->file_count), job->path);
+    if (settings->quiet)
+        return KP_OK;
+    kp_print_fit(&settings->print, stdout);
+    return kp_render_ranks(job->merged, job->library, &settings->print, stdout, err);
+}
+
+static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {
+    struct job job = {.settings = invocation->settings,
+                      .files = invocation->operands,
+                      .file_count = invocation->operand_count};
+    if (!job.settings->report || job.file_count == 0)
+        return kp_fail(err, KP_ERR_USAGE, "merge needs %s, as in 'kprof merge -o job rank*.kprof'",
+                       job.file_count ? "a name for the result" : "the reports to join");
+    KP_TRY(kp_render_ranks_check(&job.settings->print, err));
+    kp_log_set_quiet(job.settings->quiet);
+    enum kp_status status = merge_files(&job, err);
+    kp_log_progress_end();
+    kp_source_close(job.merged);
+    kp_merge_discard(job.merge);
+    kp_library_free(job.library);
+    kp_names_free(&job.identities);
+    kp_names_free(&job.base_names);
+    free(job.path);
+    return status;
+}
+
+static const struct kp_option file_options[] = {
+    {.name = "output",
+     .aliases = "export",
+     .letter = 'o',
+     .arg = "FILE",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = offsetof(struct settings, report),
+     .help = "Save the joined report, as FILE.kprof."},
+    {.name = "force-overwrite",
+     .aliases = "force",
+     .letter = 'f',
+     .set = kp_set_flag,
+     .offset = offsetof(struct settings, overwrite),
+     .help = "Let -o replace an existing report."},
+    {.name = "quiet",
+     .set = kp_set_flag,
+     .offset = offsetof(struct settings, quiet),
+     .help = "Only write the report; do not print the ranks page."},
+};
+
+static const struct kp_option_group file_group = {
+    .title = "Files", .options = file_options, .count = KP_ARRAY_LEN(file_options)};
+
+static const struct kp_option_use groups[] = {
+    {&file_group, 0},
+    {&kp_format_options, offsetof(struct settings, print)},
+    {&kp_import_group, offsetof(struct settings, import)},
+    {&kp_folder_group, offsetof(struct settings, folders)},
+};
+
+const struct kp_command kp_command_merge = {
+    .name = "merge",
+    .usage = "-o OUT FILE...",
+    .summary = "Join the reports of several ranks, and name the one that holds the others back.",
+    .examples = "mpirun -np 4 kprof trace -o rank%q{OMPI_COMM_WORLD_RANK} ./app\n"
+                "kprof merge -o job rank*.kprof\n"
+                "kprof -i job.kprof --page ranks",
+    .groups = groups,
+    .group_count = KP_ARRAY_LEN(groups),
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

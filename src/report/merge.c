@@ -1,0 +1,226 @@
+/* What the sources say about their runs is combined here; report/copy.h takes the measurements. */
+#include "report/merge.h"
+
+#include "base/buf.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "report/copy.h"
+
+#include <string.h>
+
+enum { MOST_LISTED = 8 };
+
+struct merged_fact {
+    struct kp_names values;
+};
+
+struct merged_notice {
+    bool is_warning;
+    const char *first_tag;
+    size_t sources;
+};
+
+struct kp_merge {
+    struct kp_copier copier;
+    struct kp_arena arena;
+    size_t source_count;
+    bool has_origin[KP_ORIGIN_SYNTHETIC + 1], is_incomplete;
+    struct kp_names fact_keys, notice_texts, rank_keys;
+    KP_ARRAY(struct merged_fact) facts;
+    KP_ARRAY(struct merged_notice) notices;
+    KP_ARRAY(const char *) rank_tags; /* the first source of each of rank_keys */
+};
+
+static bool is_one_of(const char *key, const char *const *keys) {
+    while (*keys && strcmp(*keys, key) != 0)
+        keys++;
+    return *keys != NULL;
+}
+
+/* Lists, which are united. */
+static bool is_list(const char *key) {
+    return is_one_of(key, (const char *const[]){"metrics", "sections", NULL});
+}
+
+/* Settings that change what is measured. */
+static bool is_setting(const char *key) {
+    return is_one_of(key, (const char *const[]){"replay-mode", "cache-control", "cache-applied",
+                                                "clock-control", NULL});
+}
+
+static enum kp_status add_fact(struct kp_merge *merge, const char *key, const char *value,
+                               struct kp_error *err) {
+    size_t index = kp_names_add(&merge->fact_keys, key);
+    if (index == KP_NONE ||
+        (index == merge->facts.count && !kp_array_push(&merge->facts, (struct merged_fact){0})))
+        return kp_fail_nomem(err);
+    for (size_t length; *value; value += length + (value[length] != '\0')) {
+        length = is_list(key) ? strcspn(value, ",") : strlen(value);
+        if (kp_names_add_bytes(&merge->facts.items[index].values, value, length) == KP_NONE)
+            return kp_fail_nomem(err);
+    }
+    return KP_OK;
+}
+
+static enum kp_status add_notice(struct kp_merge *merge, bool is_warning, const char *text,
+                                 const char *tag, struct kp_error *err) {
+    size_t index = text ? kp_names_add(&merge->notice_texts, text) : KP_NONE;
+    struct merged_notice notice = {is_warning, tag, 0};
+    if (index == KP_NONE ||
+        (index == merge->notices.count && !kp_array_push(&merge->notices, notice)))
+        return kp_fail_nomem(err);
+    merge->notices.items[index].sources++;
+    return KP_OK;
+}
+
+/* One rank may come once with launches and once with a timeline. */
+static enum kp_status claim_rank(struct kp_merge *merge, int64_t rank, bool in_timeline,
+                                 const char *tag, struct kp_error *err) {
+    const int64_t key[] = {rank, in_timeline};
+    if (rank < 0)
+        return KP_OK;
+    size_t index = kp_names_add_bytes(&merge->rank_keys, key, sizeof(key));
+    if (index == KP_NONE ||
+        (index == merge->rank_tags.count && !kp_array_push(&merge->rank_tags, tag)))
+        return kp_fail_nomem(err);
+    if (merge->rank_tags.items[index] == tag)
+        return KP_OK;
+    return add_notice(merge, true,
+                      "It holds a rank that an earlier file holds too, so that rank's totals add "
+                      "up both. Check that the files are from one run.",
+                      tag, err);
+}
+
+static enum kp_status claim_ranks(struct kp_merge *merge, struct kp_source *source, const char *tag,
+                                  struct kp_error *err) {
+    for (size_t i = 0; source->launch_count > 0 && i < source->run.process_count; i++)
+        KP_TRY(claim_rank(merge, source->run.processes[i].rank, false, tag, err));
+    if (!kp_store_has_trace(source->store))
+        return KP_OK;
+    struct kp_query query =
+        kp_store_query(source->store, "SELECT DISTINCT rank FROM trace_processes", KP_NO_ARGS, err);
+    while (kp_query_next(&query))
+        query.status = claim_rank(merge, kp_query_known(&query, 0), true, tag, err);
+    return kp_query_end(&query);
+}
+
+enum kp_status kp_merge_add(struct kp_merge *merge, struct kp_source *source, const char *tag,
+                            struct kp_error *err) {
+    const struct kp_run *run = &source->run;
+    if (!(tag = kp_arena_strdup(&merge->arena, tag)))
+        return kp_fail_nomem(err);
+    merge->source_count++;
+    merge->has_origin[run->origin] = true;
+    merge->is_incomplete |= !run->complete;
+    for (size_t i = 0; i < run->fact_count; i++)
+        if (strcmp(run->facts[i].key, "merged-from") != 0)
+            KP_TRY(add_fact(merge, run->facts[i].key, run->facts[i].value, err));
+    KP_TRY(add_fact(merge, "merged-from", tag, err));
+    for (size_t i = 0; i < run->notice_count; i++)
+        KP_TRY(add_notice(merge, run->notices[i].is_warning, run->notices[i].text, tag, err));
+    if (!run->complete)
+        KP_TRY(add_notice(merge, true, "The run was stopped early.", tag, err));
+    KP_TRY(claim_ranks(merge, source, tag, err));
+    merge->copier.tag = tag;
+    return kp_copier_add(&merge->copier, source, err);
+}
+
+static enum kp_status write_fact(struct kp_merge *merge, size_t index, struct kp_buf *text,
+                                 struct kp_error *err) {
+    const char *key = kp_names_at(&merge->fact_keys, index);
+    const struct kp_names *values = &merge->facts.items[index].values;
+    size_t count = strcmp(key, "created") == 0 && kp_names_count(values) ? 1 : kp_names_count(values);
+    size_t listed = is_list(key) || count <= MOST_LISTED ? count : MOST_LISTED;
+    kp_buf_truncate(text, 0);
+    for (size_t i = 0; i < listed; i++)
+        kp_buf_printf(text, "%s%s", !i ? "" : is_list(key) ? "," : ", ", kp_names_at(values, i));
+    if (listed < count)
+        kp_buf_printf(text, " and %zu more", count - listed);
+    if (text->failed)
+        return kp_fail_nomem(err);
+    KP_TRY(kp_report_set_fact(merge->copier.report, key, kp_buf_text(text), err));
+    if (count < 2 || !is_setting(key))
+        return KP_OK;
+    const char *warning = kp_arena_printf(
+        &merge->arena, "The merged runs differ in %s (%s), so their figures may not be comparable.",
+        key, text->data);
+    if (!warning)
+        return kp_fail_nomem(err);
+    return kp_report_add_notice(merge->copier.report, true, warning, err);
+}
+
+/* A notice that not every source has says whose it is. */
+static enum kp_status write_notice(struct kp_merge *merge, size_t index, struct kp_buf *text,
+                                   struct kp_error *err) {
+    const struct merged_notice *notice = &merge->notices.items[index];
+    kp_buf_truncate(text, 0);
+    if (notice->sources < merge->source_count) {
+        kp_buf_puts(text, notice->first_tag);
+        if (notice->sources > 1)
+            kp_buf_printf(text, " and %zu more", notice->sources - 1);
+        kp_buf_puts(text, ": ");
+    }
+    kp_buf_puts(text, kp_names_at(&merge->notice_texts, index));
+    if (text->failed)
+        return kp_fail_nomem(err);
+    return kp_report_add_notice(merge->copier.report, notice->is_warning, kp_buf_text(text), err);
+}
+
+static enum kp_status write_run(struct kp_merge *merge, struct kp_buf *text, struct kp_error *err) {
+    /* Anything synthetic makes the whole so, since the label must never be lost. */
+    enum kp_origin origin = KP_ORIGIN_SYNTHETIC;
+    while (origin > KP_ORIGIN_MEASURED && !merge->has_origin[origin])
+        origin--;
+    KP_TRY(kp_report_set_origin(merge->copier.report, origin, err));
+    for (size_t i = 0; i < merge->facts.count; i++)
+        KP_TRY(write_fact(merge, i, text, err));
+    for (size_t i = 0; i < merge->notices.count; i++)
+        KP_TRY(write_notice(merge, i, text, err));
+    return KP_OK;
+}
+
+enum kp_status kp_merge_begin(const struct kp_store_target *target, struct kp_merge **out,
+                              struct kp_error *err) {
+    *out = calloc(1, sizeof(**out));
+    if (!*out)
+        return kp_fail_nomem(err);
+    (*out)->copier.renumbers = true;
+    enum kp_status status = kp_report_create(target, KP_ORIGIN_MEASURED, &(*out)->copier.report, err);
+    if (status != KP_OK) {
+        kp_merge_discard(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+enum kp_status kp_merge_finish(struct kp_merge *merge, struct kp_source **out,
+                               struct kp_error *err) {
+    struct kp_buf text = {0};
+    *out = NULL;
+    enum kp_status status = write_run(merge, &text, err);
+    kp_buf_free(&text);
+    kp_copier_close(&merge->copier);
+    if (status == KP_OK) {
+        status = kp_report_finish_open(merge->copier.report, !merge->is_incomplete, out, err);
+        merge->copier.report = NULL;
+    }
+    kp_merge_discard(merge);
+    return status;
+}
+
+void kp_merge_discard(struct kp_merge *merge) {
+    if (!merge)
+        return;
+    kp_copier_close(&merge->copier);
+    kp_report_discard(merge->copier.report);
+    for (size_t i = 0; i < merge->facts.count; i++)
+        kp_names_free(&merge->facts.items[i].values);
+    kp_array_free(&merge->facts);
+    kp_array_free(&merge->notices);
+    kp_array_free(&merge->rank_tags);
+    kp_names_free(&merge->fact_keys);
+    kp_names_free(&merge->notice_texts);
+    kp_names_free(&merge->rank_keys);
+    kp_arena_free(&merge->arena);
+    free(merge);
+}

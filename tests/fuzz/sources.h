@@ -1,0 +1,57 @@
+/* sources.h: for the targets of the files that -i opens. */
+#ifndef KP_TESTS_FUZZ_SOURCES_H
+#define KP_TESTS_FUZZ_SOURCES_H
+
+#include "fuzz.h"
+
+#include "analysis/library.h"
+#include "analysis/ranks.h"
+#include "import/import.h"
+#include "report/writer.h"
+
+static inline const struct kp_library *fuzz_library(void) {
+    static struct kp_library *library;
+    struct kp_error err;
+    if (!library && kp_library_load(NULL, 0, &library, &err) != KP_OK)
+        abort();
+    return library;
+}
+
+/* Reads every launch, and checks what a source promises. */
+static inline void fuzz_read_launches(struct kp_source *source) {
+    struct kp_error err;
+    for (size_t i = 1; i < source->metric_count; i++)
+        if (strcmp(source->metrics[i - 1].name, source->metrics[i].name) >= 0)
+            abort();
+    for (size_t i = 0; i < source->launch_count; i++) {
+        struct kp_launch launch;
+        if (kp_source_read(source, i, NULL, &launch, &err) != KP_OK)
+            return;
+        if (launch.id < 0 || !launch.process || !launch.device || !launch.kernel->function)
+            abort();
+        for (size_t metric = 0; metric < source->metric_count; metric++)
+            if (kp_value_is_number(launch.values[metric]) && !isfinite(launch.values[metric].number))
+                abort();
+    }
+}
+
+/* Opens the input as -i does, reads it, compares its ranks, and copies it as -o does. */
+static inline void fuzz_source(const uint8_t *data, size_t size) {
+    struct kp_import_options options = {.library = fuzz_library()};
+    struct kp_source *source;
+    struct kp_error err;
+    if (kp_import_open(fuzz_file("input", data, size), &options, &source, &err) != KP_OK)
+        return;
+    fuzz_read_launches(source);
+    struct kp_arena arena = {0};
+    struct kp_ranks ranks;
+    (void)kp_ranks_compare(source, options.library, &arena, &ranks, &err);
+    kp_arena_free(&arena);
+    /* A temporary report fails only through its input, or by a fault of ours. */
+    if (kp_source_save(source, &(struct kp_store_target){0}, &err) != KP_OK &&
+        strstr(err.message, "as a bug"))
+        abort();
+    kp_source_close(source);
+}
+
+#endif
