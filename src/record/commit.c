@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define DURATION_METRIC "gpu__time_duration.sum" /* what an activity record measures too */
-
 enum { MAX_PENDING = 2048 };
 
 /* Timed launches come in batches and in any order, so they wait a little to be sorted. */
@@ -78,7 +76,7 @@ static enum kp_status fill_row(struct kp_profiling *profiling, const struct kp_m
     kp_figures_of_launch(&measured->launch, &measured->device->figures, row);
     add_counters(measured, row);
     if (!measured->readings && measured->launch.duration_ns >= 0)
-        kp_values_add(row, DURATION_METRIC, "ns",
+        kp_values_add(row, KP_DURATION_METRIC, "ns",
                       kp_value_of((double)measured->launch.duration_ns));
     if (measured->readings && profiling->application)
         kp_application_complete_row(profiling->application, measured, row);
