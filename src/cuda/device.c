@@ -27,8 +27,6 @@ static bool refuses(CUpti_Profiler_Support_Level level) {
 }
 
 static CUptiResult cause_of_refusal(const CUpti_Profiler_DeviceSupported_Params *answer) {
-    if (refuses(answer->architecture))
-        return CUPTI_ERROR_NOT_SUPPORTED;
     if (answer->vGpu == CUPTI_PROFILER_CONFIGURATION_DISABLED)
         return CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES;
     if (refuses(answer->vGpu))
@@ -49,9 +47,11 @@ CUptiResult kp_counters_supported(const struct kp_cupti *cupti, CUdevice device,
         .cuDevice = device,
         .api = api};
     CUptiResult result = cupti->cuptiProfilerDeviceSupported(&params);
-    if (result == CUPTI_ERROR_INVALID_PARAMETER) /* what a MIG instance gives */
-        return explain(cupti, "cuptiProfilerDeviceSupported gave 1, which is taken as if it",
-                       CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED, err);
+    if (result == CUPTI_ERROR_INVALID_PARAMETER) {
+        kp_cupti_refuse(cupti, CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED,
+                        "cuptiProfilerDeviceSupported returned 1, as it does under MIG", err);
+        return CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED;
+    }
     if (result != CUPTI_SUCCESS || params.isSupported >= CUPTI_PROFILER_CONFIGURATION_SUPPORTED)
         return explain(cupti, "cuptiProfilerDeviceSupported", result, err);
     if (refuses(params.architecture)) {
@@ -62,8 +62,9 @@ CUptiResult kp_counters_supported(const struct kp_cupti *cupti, CUdevice device,
                      kp_cupti_version_text(cupti->version).text, (int)device);
         return CUPTI_ERROR_NOT_SUPPORTED;
     }
-    return explain(cupti, "cuptiProfilerDeviceSupported refused the device, as if it",
-                   cause_of_refusal(&params), err);
+    CUptiResult cause = cause_of_refusal(&params);
+    kp_cupti_refuse(cupti, cause, "cuptiProfilerDeviceSupported refused the device", err);
+    return cause;
 }
 
 CUptiResult kp_counters_chip_name(const struct kp_cupti *cupti, CUdevice device, const char **chip,

@@ -85,20 +85,25 @@ static bool means_no_driver(const char *call, CUptiResult result) {
            (strcmp(call, "cuptiProfilerInitialize") == 0 || kp_text_starts(call, "cuptiSubscribe"));
 }
 
+enum kp_status kp_cupti_refuse(const struct kp_cupti *cupti, CUptiResult cause,
+                               const char *evidence, struct kp_error *err) {
+    char setting[48] = "";
+    int admin_only = cause == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ? kp_driver_admin_only() : -1;
+    if (admin_only >= 0)
+        snprintf(setting, sizeof(setting), "; RmProfilingAdminOnly is %d", admin_only);
+    return kp_fail(err, KP_ERR_CUDA, "%s (%s%s; CUPTI %s at %s)", find(cause)->text, evidence,
+                   setting, kp_cupti_version_text(cupti->version).text, cupti->path);
+}
+
 enum kp_status kp_cupti_fail(const struct kp_cupti *cupti, const char *call, CUptiResult result,
                              struct kp_error *err) {
     const char *name = NULL;
     if (cupti->cuptiGetResultString(result, &name) != CUPTI_SUCCESS || !name)
         name = "an unknown code";
-    const struct refusal *refusal =
-        find(means_no_driver(call, result) ? CUPTI_ERROR_NOT_INITIALIZED : result);
-    char setting[48] = "";
-    int admin_only = result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ? kp_driver_admin_only() : -1;
-    if (admin_only >= 0)
-        snprintf(setting, sizeof(setting), "; RmProfilingAdminOnly is %d", admin_only);
-    return kp_fail(err, KP_ERR_CUDA, "%s (%s returned %d, %s%s; CUPTI %s at %s)", refusal->text,
-                   call, (int)result, name, setting, kp_cupti_version_text(cupti->version).text,
-                   cupti->path);
+    char evidence[256];
+    snprintf(evidence, sizeof(evidence), "%s returned %d, %s", call, (int)result, name);
+    return kp_cupti_refuse(cupti, means_no_driver(call, result) ? CUPTI_ERROR_NOT_INITIALIZED : result,
+                           evidence, err);
 }
 
 int kp_driver_admin_only(void) {

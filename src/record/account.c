@@ -128,6 +128,8 @@ static enum kp_status log_counts(const struct kp_profiling *profiling, struct kp
     kp_buf_printf(&line, "Profiled %" PRIu64 " of %" PRIu64 " %s",
                   profiling->outcomes[KP_REASON_NONE], seen, kp_launches(seen));
     describe_cost(profiling, &line);
+    if (profiling->timed > 0)
+        kp_buf_printf(&line, "; %" PRIu64 " only timed", profiling->timed);
     for (enum kp_reason reason = 0; reason < KP_REASON_COUNT; reason++)
         if (is_filter(reason) && profiling->outcomes[reason] > 0)
             kp_buf_printf(&line, "; %s dropped %" PRIu64, kp_reason_text(reason),

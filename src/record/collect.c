@@ -1,19 +1,12 @@
 #include "base/kernel_name.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "record/profiling.h"
 
-#include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 
 enum {
-    MANY_LAUNCHES = 100,
     MAX_PER_PROCESS = 4096, /* devices, configurations or notes; only a forged spool has more */
-    FIRST_CC_THAT_CANCELS_BLOCKS = 10,
 };
-
-static const double seems_stuck_s = 10, progress_every_s = 0.1;
 
 const char *kp_collect_keep_text(struct kp_profiling *profiling, const char *text) {
     size_t index = kp_names_add(&profiling->texts, text);
@@ -152,114 +145,6 @@ static enum kp_status take_config(struct kp_profiling *profiling, struct kp_seen
     return take_absent(profiling, record, set, err);
 }
 
-/* NULL when out of memory. */
-static struct kp_evaluator *find_evaluator(struct kp_profiling *profiling,
-                                           const struct kp_seen_process *process) {
-    /* Whoever made a kept spool must not choose the library that kprof loads. */
-    const char *path = profiling->recorder.is_live ? process->from->about.cupti_path : "";
-    for (size_t i = 0; i < profiling->evaluators.count; i++)
-        if (strcmp(kp_text_or(profiling->evaluators.items[i].cupti, ""), path) == 0)
-            return &profiling->evaluators.items[i];
-    struct kp_evaluator evaluator = {.cupti = kp_text_or(path, NULL),
-                                     .override = profiling->job->plan.cupti};
-    if (!kp_array_push(&profiling->evaluators, evaluator))
-        return NULL;
-    return &profiling->evaluators.items[profiling->evaluators.count - 1];
-}
-
-static enum kp_status evaluate(struct kp_profiling *profiling, struct kp_measured *measured,
-                               struct kp_counter_set *set, struct kp_bytes image,
-                               struct kp_error *err) {
-    size_t count = set->names.count;
-    struct kp_evaluator *evaluator = find_evaluator(profiling, measured->process);
-    measured->readings = calloc(1, sizeof(struct kp_reading) + count * sizeof(double));
-    if (!evaluator || !measured->readings)
-        return kp_fail_nomem(err);
-    measured->readings->set = set;
-    if (!set->units) {
-        struct kp_unit *units = kp_arena_alloc(&profiling->arena, count + 1, sizeof(*units));
-        if (!units)
-            return kp_fail_nomem(err);
-        KP_TRY(kp_evaluator_units(evaluator, set->chip, set->names, units, err));
-        set->units = units;
-    }
-    double *numbers = measured->readings->numbers;
-    if (count > 0)
-        KP_TRY(kp_evaluator_values(evaluator, set->chip, set->names, image, numbers, err));
-    for (size_t i = 0; i < count; i++)
-        numbers[i] *= set->units[i].factor;
-    return KP_OK;
-}
-
-static enum kp_status drop_counters(struct kp_measured *measured, const char *reason,
-                                    struct kp_error *err) {
-    free(measured->readings);
-    measured->readings = NULL;
-    measured->missing = KP_MISSING_PASS_FAILED;
-    measured->launch.skipped = reason;
-    return kp_array_push(&measured->process->spoilt, measured->kernel) ? KP_OK : kp_fail_nomem(err);
-}
-
-/* The blocks that the counters saw must be those of the grid. */
-static enum kp_status check_witness(struct kp_profiling *profiling, struct kp_measured *measured,
-                                    struct kp_error *err) {
-    const struct kp_texts *names = &measured->readings->set->names;
-    size_t at = 0;
-    while (at < names->count && strcmp(names->items[at], KP_WITNESS_METRIC) != 0)
-        at++;
-    if (at == names->count)
-        return KP_OK;
-    double seen = measured->readings->numbers[at], grid = kp_figures_volume(measured->launch.grid);
-    if (!isfinite(seen) || isnan(grid)) {
-        measured->caveat = "kprof could not check that these counters belong to this launch alone.";
-    } else if (seen > grid) {
-        measured->caveat = "The counters saw more blocks than the grid has, so they include other "
-                           "work: another process on the GPU, or kernels that this one launched.";
-        return kp_recorder_say(&profiling->recorder, KP_SAY_WARNING, err,
-                               "The counters of '%s' include other work on the GPU, and are "
-                               "flagged. Profile on a GPU that nothing else is using.",
-                               measured->kernel->names.brief);
-    } else if (seen < grid && seen > 0 &&
-               measured->device->device.cc_major >= FIRST_CC_THAT_CANCELS_BLOCKS) {
-        measured->caveat =
-            "The counters saw fewer blocks than the grid has. That is right for a "
-            "kernel that uses cluster launch control; for any other, they are wrong.";
-    } else if (seen < grid) {
-        KP_TRY(drop_counters(measured, "bad-counters", err));
-        return kp_recorder_say(
-            &profiling->recorder, KP_SAY_ERROR, err,
-            "Failed to profile '%s': the counters saw fewer blocks than its grid "
-            "has, so they belong to something else and were dropped. Run 'kprof "
-            "doctor', and report this with its output.",
-            measured->kernel->names.brief);
-    }
-    return KP_OK;
-}
-
-static enum kp_status read_counters(struct kp_profiling *profiling, struct kp_measured *measured,
-                                    const struct kp_record_launch *record, struct kp_error *err) {
-    struct kp_counter_set *set = NULL;
-    for (size_t i = 0; i < measured->process->sets.count; i++)
-        if (measured->process->sets.items[i]->id == record->config)
-            set = measured->process->sets.items[i];
-    struct kp_error cause;
-    enum kp_status status;
-    if (set)
-        status = evaluate(profiling, measured, set, record->image, &cause);
-    else
-        status = kp_fail(&cause, KP_ERR_INPUT, "the record of its metrics is lost; run it again");
-    if (status == KP_OK)
-        return check_witness(profiling, measured, err);
-    /* A kept spool can wait for the right CUPTI. A live run keeps what it can. */
-    if (status == KP_ERR_MEMORY || (status != KP_ERR_INPUT && !profiling->recorder.is_live)) {
-        *err = cause;
-        return status;
-    }
-    KP_TRY(drop_counters(measured, "bad-counters", err));
-    return kp_recorder_say(&profiling->recorder, KP_SAY_ERROR, err, "Failed to profile '%s': %s.",
-                           measured->kernel->names.brief, cause.message);
-}
-
 static enum kp_status measure(struct kp_profiling *profiling, struct kp_measured *measured,
                               const struct kp_record_launch *record, struct kp_error *err) {
     if (!find_device(measured->process, record->device))
@@ -283,16 +168,7 @@ static enum kp_status measure(struct kp_profiling *profiling, struct kp_measured
     profiling->replay_ns += record->replay_ns > 0 ? (double)record->replay_ns : 0;
     if (record->passes > profiling->most_passes)
         profiling->most_passes = record->passes;
-    return read_counters(profiling, measured, record, err);
-}
-
-static void suggest_fewer(const struct kp_profiling *profiling) {
-    if (profiling->replayed == MANY_LAUNCHES && profiling->recorder.is_live &&
-        !profiling->recorder.is_repeat && profiling->job->plan.filter.count == 0 &&
-        profiling->job->plan.target_count == 0)
-        kp_log_info("%d launches are profiled so far. To finish sooner, use -c N for the first N, "
-                    "or --kernel-id :::1 for each kernel's first launch.",
-                    MANY_LAUNCHES);
+    return kp_readings_take(profiling, measured, record, err);
 }
 
 static enum kp_status take_launch(struct kp_profiling *profiling, struct kp_seen_process *process,
@@ -316,8 +192,6 @@ static enum kp_status take_launch(struct kp_profiling *profiling, struct kp_seen
     }
     measured->kernel->has_target |= record->standby <= 0;
     profiling->pending.items[profiling->pending.count++] = measured;
-    if (record->config >= 0)
-        suggest_fewer(profiling);
     return KP_OK;
 }
 
@@ -381,85 +255,16 @@ static enum kp_status on_record(void *context, struct kp_followed *from,
     }
 }
 
-#define STUCK_ADVICE                                                                               \
-    "A kernel that waits for another kernel, a peer or the host never ends under replay: leave "   \
-    "it out with --communication-kernels %s."
-
-static enum kp_status check_replay(struct kp_profiling *profiling, struct kp_seen_process *process,
-                                   struct kp_error *err) {
-    struct kp_recorder *recorder = &profiling->recorder;
-    const struct kp_kernel *kernel = &process->replaying.kernel->names;
-    double taken_s = recorder->elapsed_s - process->replaying.since_s;
-    double limit_s = profiling->job->launch_timeout_s;
-    if (limit_s > 0 && taken_s >= limit_s) {
-        kp_recorder_stop(recorder, SIGTERM);
-        recorder->is_cut_short = true;
-        return kp_recorder_say(recorder, KP_SAY_ERROR, err,
-                               "The program was ended because the replay of '%s' outlasted "
-                               "--launch-timeout %g s; what was measured until then is kept.",
-                               kernel->brief, limit_s);
-    }
-    if (taken_s >= seems_stuck_s && !process->replaying.was_named) {
-        process->replaying.was_named = true;
-        kp_log_warning(
-            "Process %" PRId64 " has been replaying '%s' for %.0f s. It may just be "
-            "slow: each pass repeats the kernel and restores device memory. " STUCK_ADVICE
-            " Ctrl-C or --timeout ends the run and keeps the results.",
-            process->from->process.pid, kernel->brief, taken_s, kernel->function);
-    }
-    return KP_OK;
-}
-
-static void show_progress(struct kp_profiling *profiling, const struct kp_seen_process *busy) {
-    double now_s = profiling->recorder.elapsed_s;
-    if (now_s >= profiling->progress_s && now_s < profiling->progress_s + progress_every_s)
-        return;
-    profiling->progress_s = now_s;
-    /* Between replays the line goes, so that the program's own output finds the row empty. */
-    if (!busy) {
-        kp_log_progress_end();
-        return;
-    }
-    kp_log_progress("%" PRIu64 " done; replaying %s, %" PRId64 " pass%s, %.1f s",
-                    profiling->replayed, busy->replaying.kernel->names.brief,
-                    busy->replaying.passes, busy->replaying.passes == 1 ? "" : "es",
-                    now_s - busy->replaying.since_s);
-}
-
 static enum kp_status on_tick(void *context, struct kp_error *err) {
     struct kp_profiling *profiling = context;
-    struct kp_recorder *recorder = &profiling->recorder;
     KP_TRY(kp_commit_pending(profiling, false, err));
-    if (!recorder->counts)
-        return KP_OK;
-    const struct kp_seen_process *busy = NULL;
-    for (size_t i = 0; i < profiling->processes.count; i++) {
-        struct kp_seen_process *process = profiling->processes.items[i];
-        if (process->replaying.kernel) {
-            busy = process;
-            KP_TRY(check_replay(profiling, process, err));
-        }
-    }
-    show_progress(profiling, busy);
-    if (profiling->job->kills_when_done && kp_plan_is_done(&profiling->job->plan, recorder->counts))
-        kp_recorder_stop(recorder, SIGTERM);
-    return KP_OK;
+    return profiling->recorder.counts ? kp_progress_watch(profiling, err) : KP_OK;
 }
 
 static enum kp_status on_finished(void *context, struct kp_followed *from, struct kp_error *err) {
     struct kp_profiling *profiling = context;
-    struct kp_seen_process *process = from->state;
-    const struct kp_seen_kernel *unfinished = process->replaying.kernel;
-    process->replaying.kernel = NULL;
-    if (unfinished && !from->has_end) {
-        profiling->recorder.is_cut_short = true;
-        KP_TRY(kp_recorder_say(&profiling->recorder, KP_SAY_WARNING, err,
-                               "Process %" PRId64 " ended during the replay of '%s', which has no "
-                               "result. " STUCK_ADVICE,
-                               from->process.pid, unfinished->names.brief,
-                               unfinished->names.function));
-    }
-    return profiling->recorder.is_repeat ? KP_OK : kp_account_process(profiling, process, err);
+    KP_TRY(kp_progress_name_unfinished(profiling, from->state, err));
+    return profiling->recorder.is_repeat ? KP_OK : kp_account_process(profiling, from->state, err);
 }
 
 struct kp_handlers kp_collect_handlers(struct kp_profiling *profiling) {

@@ -137,6 +137,7 @@ static enum kp_status commit(struct kp_profiling *profiling, const struct kp_mea
     KP_TRY(kp_report_add_launch(profiling->recorder.report, &launch, profiling->row.metrics.items,
                                 profiling->row.metrics.count, err));
     profiling->committed++;
+    profiling->timed += !measured->readings && record->duration_ns >= 0;
     return KP_OK;
 }
 

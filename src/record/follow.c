@@ -1,8 +1,10 @@
 #include "record/follow.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cuda/cupti.h"
+#include "record/driver_probe.h"
 #include "spool/reasons.h"
 
 #include <dirent.h>
@@ -73,6 +75,11 @@ static enum kp_status say_failure(struct kp_recorder *recorder,
             return kp_fail_nomem(err);
         if (index < known)
             return KP_OK;
+        /* The collector may not ask the driver its version inside cuInit. */
+        int version = reason == KP_REASON_UNSUPPORTED && recorder->is_live ? kp_driver_probe().version : 0;
+        if (version > 0)
+            return kp_recorder_say(recorder, level, err, "%s\nThe driver serves CUDA %s.",
+                                   failure->message, kp_driver_version_text(version).text);
     } else if (kp_names_find(&recorder->said, failure->message) == KP_NONE &&
                ++recorder->failures_said > MAX_FAILURES_SAID) {
         return kp_recorder_say(recorder, level, err,
@@ -167,15 +174,29 @@ static enum kp_status say_loss(struct kp_recorder *recorder, const struct kp_fol
                            "The recording of %s ends in 1 torn record, which was dropped.", who);
 }
 
+/* The interrupt that ended the program does not cut this short; a further one does. */
+static enum kp_status read_to_end(struct kp_follower *follower, struct kp_followed *from,
+                                  bool *has_more, struct kp_error *err) {
+    for (;;) {
+        *has_more = false;
+        KP_TRY(read_some(follower, from, has_more, err));
+        if (!*has_more || kp_interruption_count() > follower->interruptions_before)
+            return KP_OK;
+        KP_TRY(tick(follower, err));
+        kp_log_progress("Reading the rest of the recording");
+    }
+}
+
 static enum kp_status finish_one(struct kp_follower *follower, struct kp_followed *from,
                                  struct kp_error *err) {
-    for (bool has_more = true; has_more;) {
-        has_more = false;
-        KP_TRY(read_some(follower, from, &has_more, err));
-        if (has_more)
-            KP_TRY(tick(follower, err));
-    }
-    KP_TRY(say_loss(follower->recorder, from, err));
+    bool has_more;
+    KP_TRY(read_to_end(follower, from, &has_more, err));
+    if (has_more)
+        KP_TRY(kp_recorder_say(follower->recorder, KP_SAY_WARNING, err,
+                               "kprof was interrupted before it had read the whole recording, so "
+                               "the last results are missing."));
+    else
+        KP_TRY(say_loss(follower->recorder, from, err));
     const struct kp_handlers *handlers = follower->handlers;
     if (from->is_announced && handlers->finished)
         KP_TRY(handlers->finished(handlers->context, from, err));
@@ -240,6 +261,7 @@ static bool is_long_gone(const struct kp_recorder *recorder, const struct kp_fol
 enum kp_status kp_follower_round(struct kp_follower *follower, bool *has_more,
                                  struct kp_error *err) {
     *has_more = false;
+    follower->interruptions_before = kp_interruption_count();
     KP_TRY(open_new_files(follower, false, err));
     for (size_t i = 0; i < follower->open.count; i++) {
         struct kp_followed *from = follower->open.items[i];
@@ -252,6 +274,7 @@ enum kp_status kp_follower_round(struct kp_follower *follower, bool *has_more,
 }
 
 enum kp_status kp_follower_finish(struct kp_follower *follower, struct kp_error *err) {
+    follower->interruptions_before = kp_interruption_count();
     for (size_t i = 0; i < follower->open.count; i++)
         if (follower->open.items[i]->reader)
             KP_TRY(finish_one(follower, follower->open.items[i], err));

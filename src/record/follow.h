@@ -12,6 +12,7 @@ struct kp_follower {
     struct kp_names files; /* the spools found so far */
     KP_ARRAY(struct kp_followed *) open;
     struct kp_arena scratch;
+    int interruptions_before;
 };
 
 /* Reads a share of what is new in every spool. *has_more says that some is left. */

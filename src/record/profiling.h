@@ -1,7 +1,9 @@
 /* profiling.h: the state of a profile run, shared by the files that carry it out:
  *
  *     profile.c      the entry points
- *     collect.c      spool records in, measured launches out; progress, and stuck replays
+ *     collect.c      spool records in, measured launches out
+ *     readings.c     a launch's counters: evaluating them, and checking the witness
+ *     progress.c     the progress line, stuck replays, and ending the program early
  *     commit.c       measured launches into the report
  *     application.c  application replay: further runs, and matching their launches
  *     account.c      what became of every launch
@@ -107,11 +109,15 @@ struct kp_profiling {
 
     uint64_t outcomes[KP_REASON_COUNT];  /* launches by reason, from the tallies */
     KP_ARRAY(struct kp_seen_note) notes; /* of finished processes, summed */
-    uint64_t committed, replayed, spoilt;
+    uint64_t committed, timed, replayed, spoilt;
     int64_t most_passes;
     double replay_ns;
     const char *cache_applied;
-    double progress_s;
+    struct {
+        double shown_s;
+        uint64_t replayed;
+        bool suggested_fewer;
+    } progress;
 };
 
 /* collect.c */
@@ -119,6 +125,15 @@ struct kp_handlers kp_collect_handlers(struct kp_profiling *profiling);
 /* A copy that lasts as long as the run. NULL when out of memory. */
 const char *kp_collect_keep_text(struct kp_profiling *profiling, const char *text);
 void kp_collect_free(struct kp_profiling *profiling);
+
+/* readings.c: gives `measured` its reading, or the reason why it has none. */
+enum kp_status kp_readings_take(struct kp_profiling *profiling, struct kp_measured *measured,
+                                const struct kp_record_launch *record, struct kp_error *err);
+
+/* progress.c */
+enum kp_status kp_progress_watch(struct kp_profiling *profiling, struct kp_error *err);
+enum kp_status kp_progress_name_unfinished(struct kp_profiling *profiling,
+                                           struct kp_seen_process *process, struct kp_error *err);
 
 /* commit.c: writes the pending launches that need wait no longer, or with `all` every one. */
 enum kp_status kp_commit_pending(struct kp_profiling *profiling, bool all, struct kp_error *err);

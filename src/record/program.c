@@ -20,7 +20,7 @@
 static const int caught[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGPIPE};
 static struct sigaction saved[KP_ARRAY_LEN(caught)];
 static int holds;
-static volatile sig_atomic_t child_pid, interruption, interrupted_again;
+static volatile sig_atomic_t child_pid, interruption, interruption_count;
 static volatile long long interrupted_at_ms;
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -34,14 +34,12 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     long long now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-    if (number != SIGUSR1 && number != SIGUSR2) {
-        /* timeout(1) signals the process and then its group, which is one request. */
-        if (interruption && now_ms - interrupted_at_ms > 1000)
-            interrupted_again = 1;
-        if (!interruption) {
-            interruption = number;
-            interrupted_at_ms = now_ms;
-        }
+    /* timeout(1) signals the process and then its group, which is one request. */
+    bool is_new = !interruption || now_ms - interrupted_at_ms > 1000;
+    if (is_new && number != SIGUSR1 && number != SIGUSR2) {
+        interruption = interruption ? interruption : number;
+        interruption_count++;
+        interrupted_at_ms = now_ms;
     }
     errno = saved_errno;
 }
@@ -49,7 +47,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 void kp_interrupts_hold(void) {
     if (holds++ > 0)
         return;
-    interruption = interrupted_again = 0;
+    interruption = interruption_count = 0;
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < KP_ARRAY_LEN(caught); i++) {
@@ -76,8 +74,8 @@ int kp_interruption(void) {
     return interruption;
 }
 
-bool kp_interrupted_again(void) {
-    return interrupted_again;
+int kp_interruption_count(void) {
+    return interruption_count;
 }
 
 /* 0 if the file can be run, else an errno. */

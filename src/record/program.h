@@ -43,8 +43,8 @@ void kp_interrupts_hold(void);
 void kp_interrupts_release(void);
 /* The first such signal since the outermost hold, or 0. */
 int kp_interruption(void);
-/* True once another has come, a while after the first: the user is done waiting. */
-bool kp_interrupted_again(void);
+/* How many have come, counting those within a second of each other as one. */
+int kp_interruption_count(void);
 /* For a forked helper: gives it the signal handling that kprof started with. */
 void kp_interrupts_forget(void);
 

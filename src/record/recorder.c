@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cuda/driver.h"
+#include "record/driver_probe.h"
 #include "record/command_line.h"
 #include "record/family.h"
 #include "record/follow.h"
@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -137,7 +136,7 @@ static void enforce_endings(struct run *run) {
         run->timed_out = true;
         kp_recorder_stop(recorder, SIGTERM);
     }
-    if (kp_interrupted_again())
+    if (kp_interruption_count() > 1)
         kp_recorder_stop(recorder, SIGKILL);
     else if (kp_interruption() && run->child.has_ended) /* A wrapper may not have passed it on. */
         kp_recorder_stop(recorder, kp_interruption());
@@ -204,7 +203,7 @@ static enum kp_status judge_program(struct run *run, struct kp_error *err) {
     int raw = run->child.wait_status, interruption = kp_interruption();
     int code = WIFSIGNALED(raw) ? SHELL_SIGNAL_BASE + WTERMSIG(raw) : WEXITSTATUS(raw);
     bool was_stopped = run->stopped_s >= 0 && (run->ended_s < 0 || run->stopped_s < run->ended_s) &&
-                       !kp_interrupted_again();
+                       kp_interruption_count() <= 1;
     recorder->program_status = was_stopped ? 0 : code;
     char text[16];
     snprintf(text, sizeof(text), "%d", code);
@@ -331,32 +330,9 @@ enum kp_status kp_recorder_read(struct kp_recorder *recorder, const char *folder
     return status;
 }
 
-/* In a child, since kprof may yet start the program again, and a driver can crash or hang. */
-static enum kp_status probe_driver(struct kp_error *err) {
-    struct kp_error *shared =
-        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return KP_OK;
-    pid_t child = fork();
-    if (child == 0) {
-        struct kp_driver driver;
-        int device_count;
-        kp_interrupts_forget();
-        unsetenv("CUDA_INJECTION64_PATH");
-        alarm(30);
-        kp_driver_start(&driver, &device_count, shared);
-        _exit(0);
-    }
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    *err = *shared;
-    munmap(shared, sizeof(*shared));
-    return err->status;
-}
-
 void kp_recorder_explain_no_cuda(struct kp_recorder *recorder) {
-    struct kp_error cause;
-    if (probe_driver(&cause) != KP_OK) {
+    struct kp_error cause = kp_driver_probe().error;
+    if (cause.status != KP_OK) {
         recorder->has_error = true;
         kp_log_error("CUDA cannot run here: %s", cause.message);
     } else {
