@@ -57,6 +57,7 @@ static struct kp_plan make_plan(const struct kp_run_request *request) {
         .flush_cache = settings->cache_control == KP_CACHE_ALL,
         .communication = texts_of(&settings->communication),
         .replay_anyway = texts_of(&settings->replay_anyway),
+        .strategy = settings->strategy,
         .skip_memory_check = settings->skips_memory_check,
         .drain_ms = (int64_t)ceil(settings->drain_timeout_s * 1000),
     };

@@ -9,7 +9,7 @@
 
 /* All zero is the default. */
 struct kp_run_settings {
-    const char *cupti, *keep_spool, *process_filter;
+    const char *cupti, *keep_spool, *process_filter, *strategy;
     bool waits_for_start, kills, fails_if_empty, skips_memory_check, null_stdin;
     kp_strings communication, replay_anyway;
     enum kp_replay_mode { KP_REPLAY_KERNEL, KP_REPLAY_APPLICATION } replay_mode;

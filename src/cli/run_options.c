@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/run.h"
+#include "spool/strategies.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -16,6 +17,18 @@ static enum kp_status set_replay_mode(const struct kp_option *option, const char
                        "application, with --nvtx-include to choose the range's kernels.",
                        value);
     return kp_set_choice(option, value, field, err);
+}
+
+static enum kp_status set_strategy(const struct kp_option *option, const char *value, void *field,
+                                   struct kp_error *err) {
+    if (kp_strategy_find(value))
+        return kp_set_text(option, value, field, err);
+    struct kp_buf names = {0};
+    for (const struct kp_strategy *strategy = kp_strategies; strategy->name; strategy++)
+        kp_buf_printf(&names, "%s%s", names.length ? "|" : "", strategy->name);
+    enum kp_status status = kp_choices_refuse(kp_buf_text(&names), value, err);
+    kp_buf_free(&names);
+    return status;
 }
 
 static enum kp_status set_clock_control(const struct kp_option *option, const char *value,
@@ -154,6 +167,8 @@ static const struct kp_option tuning_options[] = {
      .set = kp_set_list,
      .offset = FIELD(replay_anyway),
      .help = "Replay kernels whose name holds PART, even if they look like communication."},
+    {.name = "replay-strategy", .arg = "NAME", .set = set_strategy, .offset = FIELD(strategy),
+     .help = "Start with this way of driving CUPTI, where kprof has said that it needs it."},
     {.name = "null-stdin",
      .set = kp_set_flag,
      .offset = FIELD(null_stdin),

@@ -139,7 +139,10 @@ static enum kp_status rule_out_one(struct resolver *resolver, const kp_strings *
     }
     KP_TRY(is_accepted(resolver, names, 1, with_witness, &accepted, err));
     KP_TRY(is_accepted(resolver, names, 1, false, &accepted_alone, err));
-    if (accepted || strcmp(names[0], KP_WITNESS_METRIC) == 0)
+    bool accepts_anything = accepted_alone;
+    if (!accepts_anything)
+        KP_TRY(is_accepted(resolver, names, 0, true, &accepts_anything, err));
+    if (accepted || !accepts_anything) /* Then the fault is not this name's. */
         return kp_fail(err, KP_ERR_CUDA,
                        "CUPTI refuses these metrics on %s (cuptiProfilerHostConfigAddMetrics "
                        "failed); ask for fewer, or run 'kprof doctor'",
