@@ -148,15 +148,25 @@ static enum kp_status list_chips(struct listing *listing, const struct kp_cupti 
     return status;
 }
 
-static void warn_of_absent(const struct kp_passes *passes) {
+static void report_absent(struct listing *listing, const struct kp_passes *passes) {
     for (size_t i = 0; i < passes->absent.count; i++)
         if (passes->absent.items[i].note)
             kp_log_warning("%s", passes->absent.items[i].note);
+    if (!is_format(listing, KP_FORMAT_JSON))
+        return;
+    kp_json_array(&listing->json, "absent");
+    for (size_t i = 0; i < passes->absent.count; i++) {
+        kp_json_object_line(&listing->json, NULL);
+        kp_json_string(&listing->json, "name", passes->absent.items[i].name);
+        kp_json_string(&listing->json, "reason", kp_missing_name(passes->absent.items[i].reason));
+        kp_json_end(&listing->json);
+    }
+    kp_json_end(&listing->json);
 }
 
 static enum kp_status print_plan(struct listing *listing, const struct kp_chip *chip,
-                                 const kp_strings *metrics, unsigned passes, const char *remark,
-                                 struct kp_error *err) {
+                                 const struct kp_passes *whole, const kp_strings *metrics,
+                                 unsigned passes, const char *remark, struct kp_error *err) {
     begin_document(listing, "Dry run", kp_chip_name(chip));
     if (is_format(listing, KP_FORMAT_JSON))
         kp_json_integer(&listing->json, "passes", passes);
@@ -164,6 +174,7 @@ static enum kp_status print_plan(struct listing *listing, const struct kp_chip *
         kp_write_paragraph(&listing->writer, "%s: %zu metric%s in %u pass%s%s.", kp_chip_name(chip),
                            metrics->count, kp_plural(metrics->count), passes,
                            passes == 1 ? "" : "es", remark);
+    report_absent(listing, whole);
     return list_names(listing, "metrics", "Metric Name", metrics, err);
 }
 
@@ -171,10 +182,8 @@ static enum kp_status dry_run(struct listing *listing, struct kp_chip *chip,
                               const struct kp_wants *wants, struct kp_error *err) {
     struct kp_passes passes;
     enum kp_status status = kp_passes_resolve(chip, wants, &passes, err);
-    if (status == KP_OK) {
-        warn_of_absent(&passes);
-        status = print_plan(listing, chip, &passes.metrics, passes.config.passes, "", err);
-    }
+    if (status == KP_OK)
+        status = print_plan(listing, chip, &passes, &passes.metrics, passes.config.passes, "", err);
     kp_passes_free(&passes);
     return status;
 }
@@ -195,12 +204,11 @@ static enum kp_status dry_run_application(struct listing *listing, struct kp_chi
             if (!kp_array_push(&first.metrics, rest.groups.items[g].items[i]))
                 status = kp_fail_nomem(err);
     if (status == KP_OK) {
-        warn_of_absent(&rest.whole);
         for (size_t i = 0; i < rest.unserved.count; i++)
             kp_log_warning("%s takes several passes by itself, so only kernel replay collects it.",
                            rest.unserved.items[i]);
-        status = print_plan(listing, chip, &first.metrics, (unsigned)rest.groups.count + 1,
-                            ", each a run of the program", err);
+        status = print_plan(listing, chip, &rest.whole, &first.metrics,
+                            (unsigned)rest.groups.count + 1, ", each a run of the program", err);
     }
     kp_groups_free(&rest);
     kp_passes_free(&first);

@@ -271,7 +271,8 @@ enum kp_status kp_chip_breakdown(struct kp_chip *chip, const char *name, kp_stri
     if (!base || base->kind != KP_METRIC_THROUGHPUT)
         return KP_OK;
     if (!chip->breakdown)
-        KP_TRY(kp_breakdown_open(chip->cupti->nvperf, chip->name, &chip->breakdown, err));
+        KP_TRY(kp_breakdown_open(kp_cupti_load_companion(chip->cupti, KP_NVPERF_HOST).handle,
+                                 chip->name, &chip->breakdown, err));
     if (!chip->breakdown)
         return KP_OK;
     const char *suffix =

@@ -45,19 +45,15 @@ static void *load_beside(const char *library, const char *name) {
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-/* CUPTI opens these late and by bare name, so it may get another release's. One that is loaded
- * already wins, so load its own now. */
-static void preload_nvperf(struct kp_cupti *cupti) {
+struct kp_companion kp_cupti_load_companion(const struct kp_cupti *cupti, const char *name) {
     char real[PATH_MAX];
-    const char *places[] = {cupti->path, realpath(cupti->path, real)};
-    for (size_t i = 0; i < KP_ARRAY_LEN(places) && places[i] && !cupti->nvperf; i++) {
-        load_beside(places[i], "libnvperf_target.so");
-        cupti->nvperf = load_beside(places[i], "libnvperf_host.so");
-    }
-    cupti->lacks_nvperf = !cupti->nvperf;
-    if (!cupti->nvperf)
-        cupti->nvperf = dlopen("libnvperf_host.so", RTLD_NOW | RTLD_LOCAL);
+    void *handle = load_beside(cupti->path, name);
+    if (!handle && realpath(cupti->path, real))
+        handle = load_beside(real, name);
+    struct kp_companion companion = {handle ? handle : dlopen(name, RTLD_NOW | RTLD_LOCAL),
+                                     handle != NULL};
     (void)dlerror();
+    return companion;
 }
 
 static enum kp_status adopt(struct kp_cupti *cupti, void *handle, struct kp_error *err) {
@@ -77,7 +73,6 @@ static enum kp_status adopt(struct kp_cupti *cupti, void *handle, struct kp_erro
         return kp_fail(err, KP_ERR_CUDA, "'%s' is no usable CUPTI: cuptiGetVersion returned %d",
                        path, (int)result);
     cupti->version = release_number(reported);
-    preload_nvperf(cupti);
     return KP_OK;
 }
 
@@ -186,7 +181,7 @@ enum kp_status kp_cupti_require_counters(const struct kp_cupti *cupti, struct kp
             cupti->was_loaded ? " This copy is the program's own, which comes before "
                                 "--cupti: upgrade it, or put the newer one in LD_PRELOAD."
                               : "");
-    if (!cupti->nvperf)
+    if (!kp_cupti_load_companion(cupti, KP_NVPERF_HOST).handle)
         return kp_fail(err, KP_ERR_CUDA,
                        "counters need libnvperf_host.so and libnvperf_target.so, which are not "
                        "beside '%s'. Copy them from the same CUPTI release, or name a whole "

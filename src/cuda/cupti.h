@@ -109,11 +109,9 @@ struct kp_cupti {
     int (*InitializeInjectionNvtxExtension)(void *module_info);
 
     void *handle;        /* for dlsym; never closed */
-    void *nvperf;        /* libnvperf_host, or NULL */
     uint32_t version;    /* xxyyzz for every release: 120600, 130001 */
     char path[PATH_MAX]; /* absolute */
     bool was_loaded;     /* it is the program's own copy */
-    bool lacks_nvperf;   /* libnvperf_host.so is not beside it */
 };
 
 /* For the collector. It takes the first of: a copy that the process has loaded; `override` (a file
@@ -128,7 +126,19 @@ enum kp_status kp_cupti_load(struct kp_cupti *cupti, const char *override, int d
 enum kp_status kp_cupti_load_offline(struct kp_cupti *cupti, const char *override,
                                      struct kp_error *err);
 
-/* Fails, naming the override, if this CUPTI is too old for counters. */
+#define KP_NVPERF_HOST "libnvperf_host.so"
+#define KP_NVPERF_TARGET "libnvperf_target.so"
+
+struct kp_companion {
+    void *handle;   /* NULL if there is none; never closed */
+    bool is_beside; /* otherwise it came from the library path, and may be of another release */
+};
+
+/* CUPTI opens its companions late and by bare name, so it may get another release's; one that is
+ * loaded already wins. Each takes 100 MB, so they are loaded only once counters are wanted. */
+struct kp_companion kp_cupti_load_companion(const struct kp_cupti *cupti, const char *name);
+
+/* Loads the host companion. Fails, naming the override, if this CUPTI is too old for counters. */
 enum kp_status kp_cupti_require_counters(const struct kp_cupti *cupti, struct kp_error *err);
 
 struct kp_version_text {

@@ -13,6 +13,7 @@ static CUptiResult explain(const struct kp_cupti *cupti, const char *call, CUpti
 CUptiResult kp_counters_initialize(const struct kp_cupti *cupti, struct kp_error *err) {
     if (kp_cupti_require_counters(cupti, err) != KP_OK)
         return CUPTI_ERROR_NOT_SUPPORTED;
+    kp_cupti_load_companion(cupti, KP_NVPERF_TARGET);
     CUpti_Profiler_Initialize_Params params = {
         .structSize = KP_PARAMS_SIZE(CUpti_Profiler_Initialize_Params, pPriv)};
     CUptiResult result =

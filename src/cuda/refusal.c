@@ -102,8 +102,8 @@ enum kp_status kp_cupti_fail(const struct kp_cupti *cupti, const char *call, CUp
         name = "an unknown code";
     char evidence[256];
     snprintf(evidence, sizeof(evidence), "%s returned %d, %s", call, (int)result, name);
-    return kp_cupti_refuse(cupti, means_no_driver(call, result) ? CUPTI_ERROR_NOT_INITIALIZED : result,
-                           evidence, err);
+    return kp_cupti_refuse(
+        cupti, means_no_driver(call, result) ? CUPTI_ERROR_NOT_INITIALIZED : result, evidence, err);
 }
 
 int kp_driver_admin_only(void) {

@@ -9,8 +9,8 @@
 enum kp_status kp_cupti_fail(const struct kp_cupti *cupti, const char *call, CUptiResult result,
                              struct kp_error *err);
 
-/* The same for a refusal that was no return code: `cause` picks the advice, and `evidence` says what
- * CUPTI did. */
+/* The same for a refusal that was no return code: `cause` picks the advice, and `evidence` says
+ * what CUPTI did. */
 enum kp_status kp_cupti_refuse(const struct kp_cupti *cupti, CUptiResult cause,
                                const char *evidence, struct kp_error *err);
 

@@ -100,7 +100,7 @@ static void check_cupti(struct examination *exam, const char *override) {
         passes(checkup, "metrics", kp_chip_list(cupti, &chips, &err) == KP_OK, &err);
     if (checkup->can_plan)
         add(checkup, "metrics", KP_CHECK_PASSED, "catalogues for %zu chips", chips.count);
-    if (checkup->can_plan && cupti->lacks_nvperf)
+    if (checkup->can_plan && !kp_cupti_load_companion(cupti, KP_NVPERF_HOST).is_beside)
         add(checkup, "metrics", KP_CHECK_NOTED,
             "libnvperf_host.so is not beside CUPTI, so one from the library path is used. If that "
             "is of another release, values may be missing.");

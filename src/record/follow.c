@@ -76,7 +76,8 @@ static enum kp_status say_failure(struct kp_recorder *recorder,
         if (index < known)
             return KP_OK;
         /* The collector may not ask the driver its version inside cuInit. */
-        int version = reason == KP_REASON_UNSUPPORTED && recorder->is_live ? kp_driver_probe().version : 0;
+        bool may_be_skew = reason == KP_REASON_UNSUPPORTED || reason == KP_REASON_NO_CUPTI;
+        int version = may_be_skew && recorder->is_live ? kp_driver_probe().version : 0;
         if (version > 0)
             return kp_recorder_say(recorder, level, err, "%s\nThe driver serves CUDA %s.",
                                    failure->message, kp_driver_version_text(version).text);

@@ -1,8 +1,10 @@
 """A live profile run from the command line to the page, and how it ends."""
 
+import json
 import os
 import pty
 import signal
+import struct
 import subprocess
 import time
 
@@ -12,6 +14,29 @@ from standin import APP, LiveCase, main
 DURATION = "gpu__time_duration.sum"
 CHEAP = ("--metrics", DURATION)
 FIVE = "repeat 5 { launch k%i }"
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF
+
+
+def forge(spool, old, new):
+    """Replaces the first `old` with as many new bytes, and makes its record's checksums fit."""
+    data = bytearray(spool.read_bytes())
+    place = data.index(old)
+    data[place:place + len(new)] = new
+    end = 24 + 8 * struct.unpack_from("<I", data, 12)[0]
+    while end <= place:
+        start, size = end, struct.unpack_from("<I", data, end + 4)[0]
+        end += 16 + (size + 7) // 8 * 8
+    struct.pack_into("<I", data, start + 8, crc32c(data[start + 16:start + 16 + size]))
+    struct.pack_into("<I", data, start + 12, crc32c(data[start:start + 12]))
+    spool.write_bytes(data)
 
 
 class MainJob(LiveCase):
@@ -32,9 +57,9 @@ class MainJob(LiveCase):
                                  "launch compute_bound", scenario="kernel memory_bound regs=72",
                          env={"SLURM_PROCID": "3", "SECRET": "hunter2"})
         self.assertIn("noise", done.stderr)
-        self.assertEqual(self.kprof("-i", "kept", "--set", "full", "--format", "json").stdout,
-                         done.stdout)
-        first, second = self.json("-i", "kept")["launches"]
+        document = self.json("-i", "kept", "--set", "full")
+        self.assertEqual(document, json.loads(done.stdout))
+        first, second = document["launches"]
         self.assertEqual(second["verdict"]["bound"], "compute")
         self.assertEqual(first["process"]["rank"], 3)
         figures = {"launch__grid_size": 528, "launch__thread_count": 528 * 96,
@@ -77,17 +102,18 @@ class MainJob(LiveCase):
         self.assertIn("1 launch was skipped (bad-counters)", str(document["notices"]))
 
     @needs_corpus
-    def test_a_real_image_reaches_the_real_evaluator_and_a_bad_one_costs_one_launch(self):
-        image = CORPUS / "counter-images" / "GA102.bin"
+    def test_a_real_image_is_evaluated_and_one_that_crashes_cupti_costs_one_launch(self):
+        image = CORPUS / "counter-images" / "GA107.bin"
+        metric = "smsp__sass_thread_inst_executed_op_integer_pred_on.sum"
+        self.live("--metrics", metric, "--keep-spool", "kept", program="launch bad; launch real",
+                  scenario=f"device GA107\nkernel * image={image}")
+        [spool] = (self.dir / "kept").glob("*.spool")
         data = image.read_bytes()
-        broken = self.write("broken.bin", data[:64] + b"\xff" * (len(data) - 64))
-        document = self.live_json("--metrics", "smsp__warps_launched.sum", status=1,
-                                  program="launch bad; launch real",
-                                  scenario=f"device GA102\nkernel real image={image}\n"
-                                           f"kernel bad image={broken}")
-        values = {launch["kernel"]: launch["metrics"]["smsp__warps_launched.sum"]
-                  for launch in document["launches"]}
-        self.assertEqual(values, {"bad": None, "real": 1568})
+        forge(spool, data[:512], data[:64] + b"\x7f" * (512 - 64))
+        document = self.json("-i", "kept")
+        self.assertEqual([launch["metrics"][metric] for launch in document["launches"]],
+                         [None, 300352])
+        self.assertIn("CUPTI crashed", str(document["notices"]))
 
     def test_each_missing_value_has_its_reason(self):
         reasons = {"dram__bytes_raed.sum": "unknown-name", "launch__grid_sise": "unknown-name",

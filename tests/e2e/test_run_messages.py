@@ -1,6 +1,6 @@
 """What kprof says when a run gives nothing, or the machine refuses."""
 
-import ctypes.util
+import ctypes
 import json
 import shlex
 import unittest
@@ -11,7 +11,12 @@ from standin import APP, LiveCase, main
 PROGRAM = "push step; repeat 3 { launch _ZN2ns5scaleIfEEvPT_i }; pop; launch vectorAdd"
 NO_COUNTERS = ("--metrics", "launch__grid_size")
 
-needs_no_driver = unittest.skipIf(ctypes.util.find_library("cuda"), "this machine has a driver")
+
+def has_driver():
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return False
 
 
 class NothingProfiled(LiveCase):
@@ -140,9 +145,9 @@ class Doctor(LiveCase):
 class BeforeTheRun(Case):
     def test_a_program_that_cannot_run_is_explained(self):
         self.write("train.py", "")
-        self.write("script", "#!/nowhere/sh\n").chmod(0o755)
-        cases = {"./absent": "No such file", "absent-program": "on PATH", "script": "./script",
-                 "./train.py": "kprof python", "./script": "interpreter"}
+        self.write("my-app", "#!/nowhere/sh\n").chmod(0o755)
+        cases = {"./absent": "No such file", "absent-program": "on PATH", "my-app": "./my-app",
+                 "./train.py": "kprof python", "./my-app": "interpreter"}
         for program, hint in cases.items():
             with self.subTest(program):
                 self.assertIn(hint, self.error("-o", "run", program))
@@ -158,7 +163,7 @@ class BeforeTheRun(Case):
             done = self.kprof(*args, "--list-sets")
             self.assertEqual("is ignored" in done.stdout + done.stderr, is_warned, args)
 
-    @needs_no_driver
+    @unittest.skipIf(has_driver(), "this machine has a driver")
     def test_no_driver_is_one_error_after_the_program_has_run(self):
         said = self.error("echo", "finished")
         self.assertIn("finished", said)
