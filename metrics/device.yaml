@@ -57,6 +57,11 @@ sm_clock:
   formula: coalesce(sm_frequency, 1000 * device__attribute_clock_rate)
   unit: hz
   about: The clock that ceilings are drawn for, which is the measured one, or else the rated one.
+peak_tolerance:
+  formula: 1.25
+  about: >-
+    A rate more than this many times its peak is impossible. Clocks drift between passes, and may
+    boost beyond the rated one.
 fp32_lanes:
   formula: >-
     if(launch.cc in (70, 72, 75, 80), 64, if(launch.cc >= 86 and launch.cc < 130, 128, na))

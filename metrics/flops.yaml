@@ -166,18 +166,21 @@ tensor_flop:
 
 fp64_rate:
   formula: 1e9 * fp64_flop / duration
+  range: [0, peak_tolerance * peek(fp64_peak)]
   unit: flop/s
   label: FP64 rate
   better: higher
   about: FP64 operations in a second.
 fp32_rate:
   formula: 1e9 * fp32_flop / duration
+  range: [0, peak_tolerance * peek(fp32_peak)]
   unit: flop/s
   label: FP32 rate
   better: higher
   about: FP32 operations in a second.
 fp16_rate:
   formula: 1e9 * fp16_flop / duration
+  range: [0, peak_tolerance * peek(fp16_peak)]
   unit: flop/s
   label: FP16 rate
   better: higher

@@ -19,9 +19,13 @@ dram_written:
 dram_bandwidth:
   first_of: [dram__bytes.sum.per_second]
   otherwise: 1e9 * coalesce(dram__bytes.sum, dram_read + dram_written) / duration
+  range: [0, peak_tolerance * peek(dram_peak)]
   unit: byte/s
   label: DRAM bandwidth
   about: Bytes read from and written to device memory in a second.
+  cases:
+    - {given: {dram_read: 2e9, dram_written: 1e9, duration: 1e6, dram_peak: 1e12}, is: impossible}
+    - {given: {dram_read: 2e9, dram_written: 1e9, duration: 1e6}, is: 3e12}
 dram_bytes:
   formula: dram_bandwidth * duration / 1e9
   unit: byte

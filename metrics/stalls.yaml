@@ -16,7 +16,7 @@ stall_short_scoreboard:
   otherwise: smsp__warp_issue_stalled_short_scoreboard_per_warp_active.pct
   range: [0, 110]
   unit: "%"
-  label: "Stall: shared memory or slow math"
+  label: "Stall: shared memory result"
   about: Share of their time that warps spend waiting for shared memory or slow math.
 stall_lg_throttle:
   formula: >-
@@ -117,11 +117,14 @@ stall_drain:
   unit: "%"
   label: "Stall: stores draining"
   about: Share of their time that warps spend waiting for their last stores to finish.
+# Its own counter would be the only one in a 17th pass on GH100, so it is taken as the remainder.
 stall_dispatch_stall:
   formula: >-
     100 * smsp__average_warps_issue_stalled_dispatch_stall_per_issue_active.ratio
     / warp_cycles_per_issue
-  otherwise: smsp__warp_issue_stalled_dispatch_stall_per_warp_active.pct
+  otherwise: >-
+    coalesce(smsp__warp_issue_stalled_dispatch_stall_per_warp_active.pct, stall_remainder)
+  collect: false
   range: [0, 110]
   unit: "%"
   label: "Stall: dispatch"
@@ -144,6 +147,16 @@ stall_gmma:
   unit: "%"
   label: "Stall: warp-group multiply"
   about: Share of their time that warps spend waiting for warp-group matrix multiplies.
+
+stall_remainder:
+  formula: >-
+    clamp(round(100 - state_selected - state_not_selected - stall_long_scoreboard
+          - stall_short_scoreboard - stall_lg_throttle - stall_mio_throttle - stall_tex_throttle
+          - stall_math_pipe_throttle - stall_wait - stall_barrier - stall_membar
+          - stall_branch_resolving - stall_no_instruction - stall_drain - stall_sleeping
+          - sum(0, stall_imc_miss, stall_gmma)), 0, 100)
+  unit: "%"
+  about: Share of warps' time that no other state explains, to the nearest percent.
 
 # These two follow from the scheduler's counts, which saves collecting them.
 state_selected:

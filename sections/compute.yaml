@@ -6,18 +6,24 @@ about: How many instructions the SMs run in a cycle, and on which pipes.
 rows:
   - label: Executed Ipc Active
     metric: sm__inst_executed.avg.per_cycle_active
+    unit: inst/cycle
     about: Instructions that an SM executed in a cycle while it had work. The most is 4.
   - label: Executed Ipc Elapsed
     metric: sm__inst_executed.avg.per_cycle_elapsed
+    unit: inst/cycle
     about: Instructions that an SM executed in a cycle, over the whole duration.
   - label: Issued Ipc Active
     metric: sm__inst_issued.avg.per_cycle_active
+    unit: inst/cycle
     about: Instructions that an SM issued in a cycle while it had work, repeats included.
   - {label: Issue Slots Busy, metric: issue_slots_percent}
   - label: SM Busy
     metric: sm__instruction_throughput.avg.pct_of_peak_sustained_active
     about: >-
       How busy the busiest of the issue stage and the arithmetic pipes was, while the SM had work.
+
+# is_debug_build reads these.
+collect: [instructions, fp32_instructions]
 
 charts:
   - kind: bars
@@ -44,6 +50,23 @@ metrics:
     formula: 32 * instructions / unfused_pairs
     label: Instructions per multiply and add
     about: Instructions that a thread runs for each FP32 multiply and add.
+  is_debug_build:
+    formula: >-
+      coalesce(fp32_fmas == 0 and unfused_share >= 45 and unfused_pairs >= 16 * launch__thread_count
+               and instructions_per_pair >= 20 and coalesce(compute_unit.id == 'alu', true), false)
+    collect: false
+    about: Whether the instruction mix is that of unoptimised code.
+  shared_loads:
+    first_of: [smsp__sass_inst_executed_op_shared_ld.sum, smsp__inst_executed_op_shared_ld.sum]
+    unit: inst
+    label: Shared load instructions
+    better: lower
+    about: Loads from shared memory, counted once for each warp.
+  loads_per_fma:
+    formula: 32 * (load_requests + shared_loads) / (fp32_fmas + fp64_fmas)
+    label: Loads per multiply-add
+    better: lower
+    about: Global and shared load instructions for each FP32 or FP64 multiply-add.
   looks_like_matmul:
     formula: >-
       matches(launch.function, '*gemm*') or matches(launch.function, '*Gemm*')
@@ -80,9 +103,7 @@ rules:
     about: >-
       nvcc -G turns optimisation off. Multiplies and adds stay apart, arrays stay in local memory,
       and address arithmetic swamps the real work. Nothing measured then holds for the real build.
-    when: >-
-      fp32_fmas == 0 and unfused_share >= 45 and unfused_pairs >= 16 * launch__thread_count
-      and instructions_per_pair >= 20 and coalesce(peek(compute_unit.id) == 'alu', true)
+    when: is_debug_build
     say: >-
       Not one multiply is fused with its add, and a thread runs {instructions_per_pair:.0}
       instructions for each such pair. Optimised code does not look like this.
@@ -104,6 +125,42 @@ rules:
         fires: false
       - given: {fp32_fmas: 1e9, fp32_adds: 1e9, fp32_multiplies: 1e9, instructions: 1.5e9,
                 launch__thread_count: 1e6}
+        fires: false
+
+  - id: register_reuse
+    title: Too many loads per multiply-add
+    about: >-
+      An SM can start up to eight multiply-adds for each load, from L1 or shared memory alike. To
+      keep its arithmetic busy, a thread must use each loaded value several times.
+    when: >-
+      verdict.bound == 'memory' and verdict.unit == 'lsu' and loads_per_fma >= 0.25
+      and fp32_fmas + fp64_fmas >= 16 * launch__thread_count
+    say:
+      when: shared_loads > load_requests
+      say: "The kernel issues {loads_per_fma:.2} loads per multiply-add, mostly from shared memory."
+      else: >-
+        The kernel issues {loads_per_fma:.2} loads per multiply-add, mostly from global memory.
+    try:
+      - when: shared_loads > load_requests
+        say: Have each thread compute a larger patch of outputs.
+        else: Stage tiles in shared memory, and have each thread compute a patch of outputs.
+      - With 8 x 8 held in registers, 16 loads feed 64 multiply-adds.
+    gain: min(100 * work_share, 100 - max(math_floor, peek(memory_unit.dram)))
+    evidence: [loads_per_fma, shared_loads, load_requests]
+    cases:
+      - name: a naive matrix multiply
+        given: {verdict.bound: memory, verdict.unit: lsu, load_requests: 2e6, shared_loads: 0,
+                fp32_fmas: 3.2e7, fp64_fmas: 0, launch__thread_count: 1e5, compute_unit.fp32: 20}
+        fires: true
+        says: 2.00 loads
+        gain: 80
+      - name: a reduction, with one multiply-add in each thread
+        given: {verdict.bound: memory, verdict.unit: lsu, load_requests: 2e6, shared_loads: 9e6,
+                fp32_fmas: 3.2e7, fp64_fmas: 0, launch__thread_count: 3.2e7}
+        fires: false
+      - name: DRAM is the limit
+        given: {verdict.bound: memory, verdict.unit: dram, load_requests: 2e6, shared_loads: 0,
+                fp32_fmas: 3.2e7, fp64_fmas: 0, launch__thread_count: 1e5}
         fires: false
 
   - id: accidental_fp64

@@ -50,17 +50,3 @@ glossary:
     about: >-
       A plot of operations per second against operations per byte moved (the intensity). A level's
       bandwidth caps kernels of low intensity, and the arithmetic pipe caps the rest.
-
-  # Why a launch was timed but not replayed.
-  graph:
-    about: A kernel inside a CUDA graph has no launch call of its own to replay.
-    try: Run the program with graphs switched off while profiling.
-  capture:
-    about: A stream was being captured into a graph, and replay would have broken the capture.
-    try: Run the program with graphs switched off while profiling.
-  communication:
-    about: The kernel waits for another GPU, and would hang if it were held back or run again.
-    try: Use kprof trace to see its time beside the other kernels'.
-  busy:
-    about: Other work on the device did not finish in time, so the kernel could not run alone.
-    try: Profile without the long-running kernel, or choose a launch before it starts.

@@ -21,12 +21,15 @@ rows:
   - {label: Executed Instructions, metric: instructions}
   - label: Issued Instructions
     metric: smsp__inst_issued.sum
+    unit: inst
     about: Instructions issued, counted once for each warp. A few are issued more than once.
   - label: Avg. Executed Instructions Per Scheduler
     metric: smsp__inst_executed.avg
+    unit: inst
     about: Instructions that the average scheduler executed.
   - label: Avg. Issued Instructions Per Scheduler
     metric: smsp__inst_issued.avg
+    unit: inst
     about: Instructions that the average scheduler issued.
 
 ---
@@ -39,6 +42,7 @@ collect: [active_threads, working_threads]
 rows:
   - label: Branch Instructions
     metric: smsp__inst_executed_op_branch.sum
+    unit: inst
     about: Branches executed, counted once for each warp.
   - label: Branch Efficiency
     metric: smsp__sass_average_branch_targets_threads_uniform.pct
@@ -64,30 +68,39 @@ rows:
   - {label: Maximum SM Active Cycles, metric: sm_active_cycles_max}
   - label: Total SM Elapsed Cycles
     metric: sm__cycles_elapsed.sum
+    unit: cycle
     about: The duration in cycles, summed over the SMs.
   - label: Average SMSP Active Cycles
     metric: smsp__cycles_active.avg
+    unit: cycle
     about: Cycles in which the average quarter of an SM held a warp.
   - label: Total SMSP Elapsed Cycles
     metric: smsp__cycles_elapsed.sum
+    unit: cycle
     about: The duration in cycles, summed over the quarters of all SMs.
   - label: Average L1 Active Cycles
     metric: l1tex__cycles_active.avg
+    unit: cycle
     about: Cycles in which the average L1 was active.
   - label: Total L1 Elapsed Cycles
     metric: l1tex__cycles_elapsed.sum
+    unit: cycle
     about: The duration in cycles, summed over the L1 caches.
   - label: Average L2 Active Cycles
     metric: lts__cycles_active.avg
+    unit: cycle
     about: Cycles in which the average L2 slice was active.
   - label: Total L2 Elapsed Cycles
     metric: lts__cycles_elapsed.sum
+    unit: cycle
     about: The duration in L2 cycles, summed over the slices.
   - label: Average DRAM Active Cycles
     metric: dram__cycles_active.avg
+    unit: cycle
     about: Cycles in which the average DRAM channel moved data.
   - label: Total DRAM Elapsed Cycles
     metric: dram__cycles_elapsed.sum
+    unit: cycle
     about: The duration in DRAM cycles, summed over the channels.
 
 # Without this, the section would show for its first row alone, which SpeedOfLight has too.

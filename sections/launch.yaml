@@ -6,19 +6,23 @@ about: The size of the grid and its blocks, and what each block needs.
 rows:
   - {label: Block Size, metric: block_threads}
   - {label: Grid Size, metric: grid_blocks}
-  - {label: Threads, metric: launch__thread_count, about: Threads in the whole grid.}
+  - {label: Threads, metric: launch__thread_count, unit: thread, about: Threads in the whole grid.}
   - {label: Registers Per Thread, metric: registers}
   - label: Static Shared Memory Per Block
     metric: launch__shared_mem_per_block_static
+    unit: byte/block
     about: Shared memory declared in the kernel with a fixed size.
   - label: Dynamic Shared Memory Per Block
     metric: launch__shared_mem_per_block_dynamic
+    unit: byte/block
     about: Shared memory asked for at the launch.
   - label: Driver Shared Memory Per Block
     metric: launch__shared_mem_per_block_driver
+    unit: byte/block
     about: Shared memory that the driver reserves in each block. It counts against occupancy.
   - label: Shared Memory Configuration Size
     metric: launch__shared_mem_config_size
+    unit: byte
     optional: true
     about: The part of each SM's L1 that was set aside as shared memory.
   - label: Cluster Size
@@ -69,6 +73,11 @@ rules:
          and (verdict.bound == 'latency' or grid_blocks < 0.8 * sm_count)
     say:
       one_of:
+        - when: grid_blocks < sm_count and grid_blocks > sm_count / 2 and occupancy_limit > 1
+          say: >-
+            The grid has {grid_blocks:#block} for {sm_count:#SM}, which leaves
+            {sm_count - grid_blocks:#SM} idle. The others hold one block where {occupancy_limit:.0}
+            would fit.
         - when: grid_blocks < sm_count
           say: >-
             The grid has {grid_blocks:#block} for {sm_count:#SM}, which leaves

@@ -65,55 +65,6 @@ charts:
       - {name: L2, busy: peek(l2_percent), hit: l2_hit_rate, read: l2_read, written: l2_written}
       - {name: DRAM, busy: peek(dram_percent), read: dram_read, written: dram_written}
 
-metrics:
-  waste_threshold:
-    formula: 10
-    unit: "%"
-    about: Waste of sectors or wavefronts is reported from this share; edges alone cause less.
-  loads_uncoalesced:
-    formula: >-
-      load_waste >= waste_threshold
-      and coalesce(load_waste * load_sectors >= store_waste * store_sectors / 10, true)
-    about: Whether loads are a noticeable part of the wasted sectors.
-  stores_uncoalesced:
-    formula: >-
-      store_waste >= waste_threshold
-      and coalesce(store_waste * store_sectors >= load_waste * load_sectors / 10, true)
-    about: Whether stores are a noticeable part of the wasted sectors.
-  coalesced_dram_floor:
-    formula: >-
-      peek(dram_percent)
-      * clamp(32 * global_sectors * (1 - global_waste_most / 100) / dram_bytes, 0, 1)
-    unit: "%"
-    about: Share of the time that DRAM would still need for the bytes that are used.
-  uncoalesced_gain:
-    formula: >-
-      min(work_share * global_waste_most * global_time_percent / 100,
-          100 - max(math_floor, coalesced_dram_floor))
-    unit: "%"
-    about: The most time that coalescing could save.
-  conflict_gain:
-    formula: >-
-      min(work_share * shared_conflicts * coalesce(shared_pipe_load / sm_used_share, 100) / 100,
-          100 - max(math_floor, offchip_floor))
-    unit: "%"
-    about: The most time that removing bank conflicts could save.
-  spill_gain:
-    formula: min(work_share * local_share * global_time_percent / 100, 100 - math_floor)
-    unit: "%"
-    about: The most time that keeping local memory in registers could save.
-  rereads_from_l2:
-    formula: >-
-      l2_rereads >= 4 and not coalesce(peek(compute_unit.tensor) >= 40, false)
-      and (peek(memory_unit.l2) >= 50
-           or peek(stall_long_scoreboard) >= 40 and l1_hit_rate < 50 and not is_saturated)
-    about: Whether the SMs fetch the same data from L2 again and again, and it costs time.
-  streams_from_dram:
-    formula: >-
-      peek(dram_percent) >= busy_percent and dram_read >= 0.8 * l2_read
-      and dram_read >= 8 * dram_written and l1_hit_rate < 20
-    about: Whether DRAM is busy with reads that no cache serves, and that far outweigh the output.
-
 rules:
   - id: uncoalesced_global
     title: Uncoalesced global access
@@ -124,7 +75,7 @@ rules:
       global_waste >= waste_threshold
       or load_waste >= 50 and load_sectors >= 0.05 * global_sectors
       or store_waste >= 50 and store_sectors >= 0.05 * global_sectors
-    minor: uncoalesced_gain < minor_gain
+    minor: uncoalesced_gain < minor_gain and not is_debug_build
     say:
       - when: loads_uncoalesced
         say:
@@ -173,9 +124,11 @@ rules:
             Have neighbouring threads write neighbouring addresses. If each thread holds a run of
             results, store it as float4, or rearrange it through shared memory.
         - >-
-          Have neighbouring threads touch neighbouring addresses: let threadIdx.x follow the
+          Have neighbouring threads touch neighbouring addresses. Let threadIdx.x follow the
           innermost index, use a struct of arrays, or load a thread's run as one float4.
-    gain: uncoalesced_gain
+    # A debug build has the real build's access patterns, but not its timing.
+    gain: if(is_debug_build, na, uncoalesced_gain)
+    rank: if(is_debug_build, global_waste_most, uncoalesced_gain)
     evidence: [global_waste, load_sectors_per_request, load_waste, store_sectors_per_request,
                store_waste]
     cases:
@@ -219,15 +172,15 @@ rules:
     when: >-
       coalesce(max(shared_load_conflicts, shared_store_conflicts), shared_conflicts)
       >= waste_threshold
-    minor: conflict_gain < minor_gain
+    minor: conflict_gain < minor_gain and not is_debug_build
     say:
       - when: shared_load_conflicts >= waste_threshold
         say: >-
-          {shared_load_conflicts} of shared-load wavefronts are repeats: on average a
+          {shared_load_conflicts} of shared-load wavefronts are repeats, on average a
           {100 / max(100 - shared_load_conflicts, 3.125):.1}-way conflict.
       - when: shared_store_conflicts >= waste_threshold
         say: >-
-          {shared_store_conflicts} of shared-store wavefronts are repeats: on average a
+          {shared_store_conflicts} of shared-store wavefronts are repeats, on average a
           {100 / max(100 - shared_store_conflicts, 3.125):.1}-way conflict.
       - when: not has(shared_load_conflicts) and not has(shared_store_conflicts)
         say: "{shared_conflicts} of shared-memory wavefronts are repeats."
@@ -236,7 +189,8 @@ rules:
     try: >-
       Pad the shared array's inner dimension by one element, or swizzle the index, so that a warp's
       threads fall in different banks. For vector or tensor-core loads, pad by 16 bytes.
-    gain: conflict_gain
+    gain: if(is_debug_build, na, conflict_gain)
+    rank: if(is_debug_build, shared_conflicts, conflict_gain)
     evidence: [shared_load_conflicts, shared_store_conflicts, shared_pipe_load]
     cases:
       - given: {shared_load_repeats: 500, shared_load_wavefronts: 1000, shared_pipe_load: 80}
@@ -257,14 +211,15 @@ rules:
       Values that do not fit in registers, and per-thread arrays with a run-time index, live in
       local memory. Despite its name it is device memory, reached through L1 and L2.
     when: local_share >= 1
-    minor: spill_gain < minor_gain
+    minor: spill_gain < minor_gain or is_debug_build
     say:
       - when: has(local_bytes)
         say: "Threads move {local_bytes} through local memory, {local_share} of their traffic."
         else: "{local_share} of the global and local accesses are to local memory."
-      - when: registers >= 255
-        say: They use all 255 registers, so these are spills.
-        else: The cause is spilled registers, or an array that is indexed at run time.
+      - one_of:
+          - {when: is_debug_build, say: A debug build keeps every array there.}
+          - {when: registers >= 255, say: "They use all 255 registers, so these are spills."}
+          - The cause is spilled registers, or an array that is indexed at run time.
     try:
       when: registers >= 255
       say: Keep fewer values live, with smaller tiles per thread or less unrolling.
@@ -287,27 +242,36 @@ rules:
       the same bytes travel more than once.
     when: rereads_from_l2 or streams_from_dram
     say:
-      when: rereads_from_l2
-      say: >-
-        The SMs read {l2_read} from L2, though only {dram_read} comes from DRAM: the same data is
-        fetched at least {floor(l2_rereads):.0} times.
-      else: >-
-        The kernel reads {dram_read} from DRAM to write {dram_written}, and the caches serve almost
-        none of its loads.
+      - when: rereads_from_l2
+        say: >-
+          The SMs read {l2_read} from L2, though only {dram_read} comes from DRAM: the same data is
+          fetched at least {floor(l2_rereads):.0} times.
+        else: >-
+          The kernel reads {dram_read} from DRAM to write {dram_written}, and most of what it asks
+          of L2 misses.
+      - when: rereads_from_dram
+        say: That is more than the device holds, so it reads the same data again and again.
     try:
-      when: rereads_from_l2
-      say: >-
-        Keep that data on the SM: stage it in shared memory, or give each block and thread a larger
-        tile.
-      else: >-
-        If each input is needed once, as in a reduction, this is as good as it gets. If not, work
-        in tiles that fit in shared memory or L2, and order blocks so that neighbours share data.
+      one_of:
+        - when: rereads_from_l2
+          say: >-
+            Keep that data on the SM. Stage it in shared memory, or give each block and thread a
+            larger tile.
+        - when: rereads_from_dram
+          say: >-
+            Work in tiles that fit in shared memory, and order the blocks so that those that run
+            together share data in L2.
+        - >-
+          If each input is needed once, as in a reduction, this is as good as it gets. If not, work
+          in tiles that fit in shared memory or L2.
     gain: >-
       if(rereads_from_l2,
          min(global_time_percent * (1 - 1 / l2_rereads),
              100 - max(math_floor, peek(compute_unit.issue), peek(dram_percent))),
          na)
-    rank: if(rereads_from_l2, min(global_time_percent, 100 - peek(compute_unit.issue)) / 2, 5)
+    rank: >-
+      if(rereads_from_l2, min(global_time_percent, 100 - peek(compute_unit.issue)) / 2,
+         if(rereads_from_dram, 50, 2))
     evidence: [l2_read, dram_read, l1_hit_rate, l2_hit_rate]
     cases:
       - name: every block reads the same matrix
@@ -318,6 +282,11 @@ rules:
         given: {l2_read: 8e9, dram_read: 7.9e9, dram_written: 1e7, l1_hit_rate: 1, dram_percent: 85}
         fires: true
         says: tiles
+      - name: more than the device holds
+        given: {l2_read: 3e10, dram_read: 2.7e10, dram_written: 7e7, dram_percent: 85,
+                device__attribute_total_memory: 1.6e10}
+        fires: true
+        says: again and again
       - name: a copy has nothing to reuse
         given: {l2_read: 1e9, dram_read: 1e9, dram_written: 1e9, l1_hit_rate: 0, l2_size: 4e7,
                 dram_percent: 90, memory_unit.l2: 55}
@@ -383,9 +352,7 @@ rules:
       impossible(l1_hit_rate) or impossible(l2_hit_rate) or impossible(load_bytes_per_sector)
       or impossible(store_bytes_per_sector) or impossible(shared_load_conflicts)
       or impossible(shared_store_conflicts) or impossible(occupancy_achieved)
-      or impossible(dram_percent)
-      or impossible(sm__throughput.avg.pct_of_peak_sustained_elapsed)
-      or impossible(gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed)
+      or above_peak
     collect: false
     rank: -1
     say:
@@ -397,14 +364,12 @@ rules:
         say: There seem to be more bank conflicts than shared-memory wavefronts.
       - when: impossible(occupancy_achieved)
         say: "Achieved occupancy reads {unchecked(occupancy_achieved):%}."
-      - when: >-
-          impossible(dram_percent) or impossible(sm__throughput.avg.pct_of_peak_sustained_elapsed)
-          or impossible(gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed)
-        say: A throughput is above the hardware's peak.
+      - {when: above_peak, say: A throughput is above the hardware's peak.}
       - That cannot be, so no advice here rests on it.
     try: Profile an optimised build, with a larger input, on a GPU that nothing else uses.
     evidence: [duration]
     cases:
       - {given: {lts__t_sector_hit_rate.pct: 171}, fires: true, says: 171%}
+      - {given: {dram__bytes.sum.per_second: 3e12, dram_peak: 1e12}, fires: true, says: peak}
       - {given: {lts__t_sector_hit_rate.pct: 100}, fires: false}
       - {given: {}, fires: false}

@@ -40,18 +40,23 @@ rows:
   - {label: Achieved Active Warps Per SM, metric: achieved_warps}
   - label: Block Limit SM
     metric: launch__occupancy_limit_blocks
+    unit: block
     about: The most blocks that an SM can hold, however small they are.
   - label: Block Limit Registers
     metric: launch__occupancy_limit_registers
+    unit: block
     about: Blocks that fit in an SM's register file.
   - label: Block Limit Shared Mem
     metric: launch__occupancy_limit_shared_mem
+    unit: block
     about: Blocks that fit in an SM's shared memory.
   - label: Block Limit Warps
     metric: launch__occupancy_limit_warps
+    unit: block
     about: Blocks that fit in an SM's warp slots.
   - label: Block Limit Barriers
     metric: launch__occupancy_limit_barriers
+    unit: block
     collect: false
     optional: true
     about: Blocks that an SM has hardware barriers for.
@@ -103,14 +108,26 @@ metrics:
     formula: occupancy_limit.registers == occupancy_limit and can_gain_block
     about: Whether fewer registers are needed for one more block.
   limited_by_shared:
-    formula: occupancy_limit.shared == occupancy_limit and can_gain_block
+    # The driver sets aside only as much shared memory as the other limits can use, so a tie with
+    # registers counts only if the SM really has no more.
+    formula: >-
+      occupancy_limit.shared == occupancy_limit and can_gain_block
+      and not coalesce(limited_by_registers and shared_to_gain_block >= block_shared_bytes, false)
     about: Whether less shared memory is needed for one more block.
   can_gain_block:
     formula: not (occupancy_limit.id in ('warps', 'blocks'))
     about: Whether an SM has the slots for one more block.
+  named_like_tensor_kernel:
+    formula: >-
+      contains(launch.kernel, 'mma_') or contains(launch.kernel, 'tensorop')
+      or contains(launch.kernel, 'cutlass') or contains(launch.kernel, 'nvjet')
+      or contains(launch.kernel, '1688') or contains(launch.kernel, '16816')
+      or contains(launch.kernel, 'fmha') or contains(launch.kernel, 'flash_')
+    about: Whether the name is that of a library's tensor-core kernel, for data with no counters.
   warps_would_help:
     formula: >-
-      not is_saturated and not coalesce(eligible_warps >= 2 or compute_unit.tensor >= 40, false)
+      not is_saturated and not coalesce(eligible_warps >= 2, false)
+      and not coalesce(tensor_percent >= 40, named_like_tensor_kernel, false)
     collect: false
     about: >-
       Whether more warps could speed the kernel up. They cannot if a unit is saturated or warps
@@ -146,6 +163,7 @@ rules:
               {occupancy_limit:.0} will fit.
           - when: has(occupancy_limit)
             say: "An SM has {occupancy_limit.label} for only {occupancy_limit:#block}."
+      - {when: "verdict.bound == 'unknown'", say: This costs time only if no unit is saturated.}
     try:
       - when: limited_by_registers
         say:
@@ -163,6 +181,10 @@ rules:
               say: "With {shared_to_gain_block:.0} bytes of shared memory a block, one more fits."
             - Use less shared memory in each block.
       - one_of:
+          - when: best_block_occupancy >= occupancy_theoretical + 10 and block_shared_bytes > 0
+            say: >-
+              Blocks of {best_block_threads:#thread} would reach {best_block_occupancy}, if they
+              need no more shared memory.
           - when: best_block_occupancy >= occupancy_theoretical + 10
             say: "Blocks of {best_block_threads:#thread} would reach {best_block_occupancy}."
           - when: not coalesce(limited_by_registers or limited_by_shared, false)
@@ -193,6 +215,8 @@ rules:
          given: {occupancy_theoretical: 25, busiest_percent: 90}}
       - {name: a tuned tensor kernel, fires: false,
          given: {occupancy_theoretical: 12.5, compute_unit.tensor: 70}}
+      - {name: a library's tensor kernel with no counters, fires: false,
+         given: {occupancy_theoretical: 6.25, launch.kernel: sm80_xmma_fprop_implicit_gemm}}
       - {name: every block is already resident, fires: false,
          given: {occupancy_theoretical: 25, waves: 0.5}}
       - {given: {occupancy_theoretical: 100, verdict.bound: latency}, fires: false}

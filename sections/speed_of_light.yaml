@@ -47,18 +47,12 @@ metrics:
   compute_name:
     about: The busiest part of the SM, for sentences.
     say: {when: compute_unit_known, say: "the {compute_unit.label}", else: the SM}
-  busiest_name:
-    about: The busiest unit of all, for sentences.
-    say:
-      when: memory_percent >= compute_percent or not has(compute_percent)
-      say: "{memory_name}"
-      else: "{compute_name}"
   arithmetic_note:
     about: How much arithmetic a memory-bound kernel does, as a sentence.
     say:
       one_of:
         - when: has(exact(compute_percent)) and compute_unit_known and math_unit.count > 1
-          say: "No arithmetic pipe is above {math_unit}."
+          say: "No arithmetic pipe is above {ceil(math_unit):%}."
         - {when: has(compute_percent), say: "Compute reaches {compute_percent}."}
         - Compute throughput was not collected.
   memory_note:
@@ -67,22 +61,36 @@ metrics:
       one_of:
         - when: not coalesce(memory_unit_known, false)
           say: "The memory system reaches {memory_percent} of its peak."
-        - when: memory_unit.id == 'dram' and has(peek(dram_bandwidth))
-          say: "DRAM reaches {memory_percent} of its peak, moving {peek(dram_bandwidth):byte/s}."
-        - when: memory_unit.id == 'lsu'
-          say: "{lsu_note}"
-        - when: memory_unit.id == 'l1' and peek(shared_pipe_load) >= memory_percent / 2
-          say: "The L1 cache reaches {memory_percent} of its peak, mostly for shared memory."
+        - when: memory_unit.id == 'dram' and abs(dram_percent_by_bytes - memory_percent) < 3
+          say: "DRAM moves {peek(dram_bandwidth):byte/s} of a possible {peek(dram_peak):byte/s}."
+        - {when: "memory_unit.id == 'dram'", say: DRAM bandwidth is the limit.}
+        - {when: "memory_unit.id == 'lsu'", say: "{lsu_note}"}
+        - {when: mostly_shared, say: Shared-memory traffic is most of what keeps L1 busy.}
+        - when: memory_unit.id == 'l1' and peek(shared_pipe_load) < memory_percent / 2
+          say: Global and local accesses are most of what keeps L1 busy.
+        - when: memory_unit.id == 'l1'
+          say: The limit is L1, which serves both global and shared accesses.
         - when: contains(memory_unit.metric, 'atomic')
-          say: "The L2 cache's atomic units reach {memory_percent} of their peak."
+          say: Atomics are what keeps L2 busy.
         - when: contains(memory_unit.metric, 'sysmem')
-          say: "Reads from host memory take the L2 cache to {memory_percent} of its peak."
-        - "{memory_name:^} reaches {memory_percent} of its peak."
+          say: Reads from host memory are what keeps L2 busy.
+        - when: contains(memory_unit.metric, 'xbar2')
+          say: The limit is the link that carries stores and requests from the SMs to L2.
+        - The limit is the traffic between the SMs and L2.
+  mostly_shared:
+    formula: memory_unit.id == 'l1' and shared_pipe_load >= memory_percent / 2
+    collect: false
+    about: Whether L1 is the busiest level, and mostly because of shared memory.
+  issues_mostly_fp32:
+    formula: >-
+      compute_unit_known and compute_unit.id == 'issue' and launch.cc >= 86
+      and compute_unit.fp32 >= 0.85 * compute_unit
+    about: >-
+      Whether the issue stage leads only because of FP32 work. From compute capability 8.6 the FMA
+      pipe takes an instruction in every cycle, so it fills together with the issue stage.
   lsu_note:
     about: What a busy load/store pipe means, as a sentence.
-    say: >-
-      The load/store pipe reaches {busiest_unit.lsu} of its peak: the limit is the number of memory
-      instructions, not bytes.
+    say: The limit is the number of load and store instructions, not the bytes that they move.
   memory_advice:
     about: What to try in a memory-bound kernel.
     say:
@@ -93,11 +101,14 @@ metrics:
           say: Combine updates within each warp or block, and issue one atomic for all of them.
         - when: contains(memory_unit.metric, 'sysmem')
           say: Copy or prefetch the data to device memory before the launch.
-        - when: memory_unit.id == 'l1' and peek(shared_pipe_load) >= memory_percent / 2
+        - when: mostly_shared
           say: >-
-            Use shared memory less: remove any bank conflicts, and reuse each value from
+            Use shared memory less. Remove any bank conflicts, and reuse each value from
             registers several times.
         - "{memory_unit.try}"
+  debug_advice:
+    about: What to try in a debug build, whatever its verdict.
+    say: This looks like a debug build, so the verdict says little. Rebuild without -G first.
   command_basic:
     about: The command that collects a verdict.
     say: "kprof --set basic {coalesce(if(run.origin == 'imported', na, run.command), 'APP')}"
@@ -107,8 +118,25 @@ verdict:
     - when: has(launch.skipped) and not has(busiest_percent)
       bound: unknown
       title: No verdict
-      say: "This launch was timed but not replayed ({launch.skipped}), so it has no counters."
-      try: "`kprof explain {launch.skipped}` says why, and what can be done."
+      say:
+        - This launch was not replayed, so it has no counters.
+        - one_of:
+            - {when: "launch.skipped == 'denied'", say: This user may not read them.}
+            - {when: "launch.skipped == 'counters-busy'", say: Another tool holds them.}
+            - {when: "launch.skipped == 'graph'", say: It ran inside a CUDA graph.}
+            - {when: "launch.skipped == 'during-capture'", say: A graph was being captured.}
+            - {when: "launch.skipped == 'communication'", say: It waits for another GPU.}
+            - {when: "launch.skipped == 'memory'", say: There was no room to back up its memory.}
+            - "The reason recorded is {launch.skipped}."
+      try:
+        one_of:
+          - when: launch.skipped in ('graph', 'during-capture')
+            say: Switch the program's CUDA graphs off while profiling.
+          - when: launch.skipped == 'communication'
+            say: Use kprof trace to see how it overlaps with other work.
+          - when: launch.skipped == 'memory'
+            say: Use --replay-mode application, or a smaller input.
+          - "Run kprof doctor for the remedy, and then {command_basic}"
 
     - when: >-
         not (has(compute_percent) and has(memory_percent))
@@ -118,8 +146,6 @@ verdict:
       provisional: false
       say:
         - one_of:
-            - when: why(compute_percent) == 'denied'
-              say: The driver denied access to the counters that a verdict needs.
             - when: impossible(compute_percent) or impossible(memory_percent)
               say: A throughput is above the hardware's peak, so it cannot be trusted.
             - when: has(compute_percent)
@@ -131,10 +157,7 @@ verdict:
         - when: not has(memory_percent) and has(dram_percent_by_bytes)
           say: >-
             DRAM moves {peek(dram_bandwidth):byte/s}, which is {dram_percent_by_bytes} of its peak.
-      try:
-        when: why(compute_percent) == 'denied'
-        say: "Run kprof doctor for the remedy, and then {command_basic}"
-        else: "For a verdict, run {command_basic}"
+      try: "For a verdict, run {command_basic}"
 
     - when: busiest_percent < busy_percent
       bound: latency
@@ -143,7 +166,9 @@ verdict:
       unit_when: busiest_unit_known
       percent: busiest_percent
       say:
-        - "No unit is near its limit: the busiest, {busiest_name}, reaches {busiest_percent}."
+        - when: busiest_unit_known
+          say: No unit is near its limit.
+          else: "No unit is near its limit: the busiest reaches {busiest_percent}."
         - one_of:
             - {when: peek(waves) < 1, say: The grid does not fill the GPU.}
             - when: peek(stall) >= 30
@@ -151,6 +176,7 @@ verdict:
             - Most of the time goes on waiting.
       try:
         one_of:
+          - {when: is_debug_build, say: "{debug_advice}"}
           - when: duration < short_kernel_ns
             say: >-
               At {duration}, the launch costs about as much as the work. Fuse it with its
@@ -179,7 +205,7 @@ verdict:
         - when: memory_percent > compute_percent + 0.5
           say: "{memory_name:^} reaches {memory_percent}."
           else: "{arithmetic_note}"
-      try: "{compute_unit.try}"
+      try: {when: is_debug_build, say: "{debug_advice}", else: "{compute_unit.try}"}
 
     - when: >-
         busiest_percent < saturated_percent
@@ -192,7 +218,10 @@ verdict:
       say: >-
         {compute_name:^} reaches {compute_percent} of its peak, and {memory_name}
         {memory_percent}. Neither is the limit alone.
-      try: Cut both instructions and memory traffic; easing one leaves the other in the way.
+      try:
+        when: is_debug_build
+        say: "{debug_advice}"
+        else: Cut both instructions and memory traffic; easing one leaves the other in the way.
 
     - when: not has(compute_percent) or memory_percent >= compute_percent
       bound: memory
@@ -202,7 +231,7 @@ verdict:
       percent: memory_percent
       saturated: memory_percent >= saturated_percent
       say: "{memory_note} {arithmetic_note}"
-      try: "{memory_advice}"
+      try: {when: is_debug_build, say: "{debug_advice}", else: "{memory_advice}"}
 
     - bound: compute
       title: Compute-bound
@@ -211,14 +240,23 @@ verdict:
       percent: compute_percent
       saturated: compute_percent >= saturated_percent
       say:
-        - "{compute_name:^} reaches {compute_percent} of its peak."
+        - one_of:
+            - when: issues_mostly_fp32
+              say: The limit is the number of instructions, and most of them are FP32 arithmetic.
+            - when: compute_unit_known and compute_unit.id == 'issue' and not has(compute_unit.fp32)
+              say: The limit is the number of instructions, which may be FP32 work or overhead.
+            - {when: compute_unit_known, say: "The limit is {compute_unit.work}."}
+            - "The SM reaches {compute_percent} of its peak."
         - when: has(memory_percent)
           say: "Memory reaches {memory_percent}."
           else: Memory throughput was not collected.
       try:
-        when: compute_unit_known
-        say: "{compute_unit.try}"
-        else: "Run fewer instructions. To see which pipe is the limit, run {command_basic}"
+        one_of:
+          - {when: is_debug_build, say: "{debug_advice}"}
+          - when: issues_mostly_fp32
+            say: Little overhead is left. Do less arithmetic, or move it to the tensor cores.
+          - {when: compute_unit_known, say: "{compute_unit.try}"}
+          - "Run fewer instructions. To see which pipe is the limit, run {command_basic}"
 
   cases:
     - name: a streaming copy
@@ -236,6 +274,11 @@ verdict:
       bound: compute
       saturated: true
       unit: fp32
+    - name: the same where the FMA pipe is as wide as the issue stage
+      given: {compute_percent: 97, memory_percent: 2, compute_unit.issue: 97,
+              compute_unit.fp32: 95, launch.cc: 90}
+      bound: compute
+      says: FP32 arithmetic
     - name: saturation wins over balance
       given: {compute_percent: 82, memory_percent: 78, compute_unit.tensor: 82}
       bound: compute
@@ -291,6 +334,14 @@ verdict:
               gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed: 300}
       bound: unknown
       says: cannot be trusted
+    - name: the next busiest unit does not stand in for an impossible one
+      given: {compute_percent: 20, memory_unit.l2: 30,
+              gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed: 300}
+      bound: unknown
+    - name: only timed
+      given: {launch.skipped: denied}
+      bound: unknown
+      says: kprof doctor
     - name: nothing
       given: {}
       bound: unknown

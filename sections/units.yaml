@@ -16,14 +16,16 @@ families:
         match: [sm__inst_executed_pipe_lsu]
         value: lsu_percent_from_totals
         fields: &lsu_fields
+          work: the number of load and store instructions
           try: >-
-            Issue fewer loads: keep values in registers, compute several outputs in each thread,
+            Issue fewer loads. Keep values in registers, compute several outputs in each thread,
             and load 16 bytes at a time (float4).
       tensor:
         label: tensor pipe
         about: The tensor cores, which multiply small matrices.
         match: ["sm__pipe_tensor*", sm__pipe_tc_cycles_active, sm__mem_tensor_cycles_active]
         fields:
+          work: matrix arithmetic on the tensor cores
           try: >-
             This is where a matrix multiply should be. Only less work will help much: a narrower
             type, structured sparsity, or less padding.
@@ -32,14 +34,17 @@ families:
         about: Double-precision arithmetic. It is 32 or 64 times slower than FP32 on most GPUs.
         match: [sm__pipe_fp64_cycles_active]
         fields:
+          work: double-precision arithmetic
           try: >-
             Use float wherever its precision is enough, and replace divisions by a constant with
             multiplications.
       fp32:
         label: FMA pipe
         about: FP32 adds, multiplies and multiply-adds. Integer multiplies run here too.
-        match: ["sm__pipe_fma*_cycles_active"]
+        match: ["sm__pipe_fma*_cycles_active", sm__inst_executed_pipe_fma,
+                sm__inst_executed_pipe_fma_realtime]
         fields:
+          work: FP32 arithmetic, or integer multiplies
           try: >-
             Do less arithmetic, or move it to faster hardware: tensor cores for matrix products,
             half2 where precision allows.
@@ -48,6 +53,7 @@ families:
         about: Half-precision arithmetic outside the tensor cores.
         match: [sm__inst_executed_pipe_fp16]
         fields:
+          work: half-precision arithmetic
           try: >-
             Work on half2 pairs, which doubles the rate, and give matrix products to tensor cores.
       issue:
@@ -56,22 +62,25 @@ families:
         match: [sm__issue_active, sm__inst_executed]
         value: issue_percent_from_total
         fields:
+          work: the number of instructions, whatever their kind
           try: >-
-            Run fewer instructions: unroll hot loops, hoist index arithmetic out of them, and use
+            Run fewer instructions. Unroll hot loops, hoist index arithmetic out of them, and use
             wider loads and stores.
       alu:
         label: integer ALU
         about: Integer adds, logic, shifts, comparisons and moves. Most index arithmetic runs here.
-        match: ["sm__pipe_alu*_cycles_active"]
+        match: ["sm__pipe_alu*_cycles_active", sm__inst_executed_pipe_alu_realtime]
         fields:
+          work: "integer work: indexing, comparisons and moves"
           try: >-
-            Cut integer work: use 32-bit indices, step pointers instead of recomputing them, and
+            Cut integer work. Use 32-bit indices, step pointers instead of recomputing them, and
             make divisors compile-time constants.
       xu:
         label: special-function unit
         about: Reciprocals, roots, exp, log, sin and cos, and conversions between number types.
-        match: [sm__inst_executed_pipe_xu, sm__pipe_xu_cycles_active]
+        match: ["sm__inst_executed_pipe_xu*", sm__pipe_xu_cycles_active]
         fields:
+          work: divisions, roots, exponentials or type conversions
           try: >-
             Compute each division, root or exponential once and reuse it, and keep type
             conversions out of the inner loop.
@@ -80,24 +89,28 @@ families:
         about: On some chips, tensor, FP64 and FP16 instructions enter through one port.
         value: shared_pipe_percent
         fields:
+          work: a mix of tensor, FP64 and FP16 instructions
           try: Tensor, FP64 and FP16 instructions compete here. Move some of the work to FP32.
       mio:
         label: memory instruction queue
         about: Carries operands and results between registers and the memory and slow-math pipes.
         match: ["sm__mio*"]
         fields:
+          work: moving operands between registers and the memory pipes
           try: Keep more in registers, so that fewer loads, stores and shuffles pass through it.
       tex:
         label: texture pipe
         about: Takes texture and surface instructions.
         match: [sm__inst_executed_pipe_tex, sm__inst_executed_pipe_ipa]
         fields:
+          work: the number of texture instructions
           try: Fetch several channels at once, or use plain loads where no filtering is needed.
       constant:
         label: constant cache
         about: Serves constant memory and kernel arguments that are read with a run-time index.
         match: [idc__request_cycles_active]
         fields:
+          work: constant memory, read with a run-time index
           try: >-
             It serves one address at a time. Put tables that threads index differently in shared
             or global memory.
@@ -106,24 +119,28 @@ families:
         about: Handles barriers, indirect jumps and constant loads with a run-time index.
         match: [sm__inst_executed_pipe_adu]
         fields:
+          work: barriers, indirect jumps or indexed constants
           try: Use fewer barriers and indirect calls, and index constants with compile-time values.
       branch:
         label: branch unit
         about: Handles branches, and brings diverged threads together again.
         match: [sm__inst_executed_pipe_cbu_pred_on_any]
         fields:
+          work: the number of branches
           try: Unroll short loops, and replace small branches with selects.
       uniform:
         label: uniform pipe
         about: Computes values that are the same for a whole warp.
         match: [sm__inst_executed_pipe_uniform]
         fields:
+          work: arithmetic on values that a whole warp shares
           try: Hoist arithmetic on block indices and arguments out of the loops.
       tma:
         label: tensor memory accelerator
         about: Copies tiles between global and shared memory without the threads' help.
         match: [sm__pipe_tma_cycles_active]
         fields:
+          work: asynchronous tile copies
           try: Copy fewer, larger tiles, with a long inner dimension.
 
   memory_unit:
@@ -144,7 +161,7 @@ families:
                            max(dram_percent, dram_percent_by_bytes), na)))
         fields:
           try: >-
-            Move fewer bytes: fuse this kernel with its neighbours, use a narrower type, or reuse
+            Move fewer bytes. Fuse this kernel with its neighbours, use a narrower type, or reuse
             data while it is in cache.
       lsu:
         label: load/store pipe
@@ -160,7 +177,7 @@ families:
         value: l2_percent_from_total
         fields:
           try: >-
-            Send less to L2: coalesce accesses, and keep data that is read again in shared memory
+            Send less to L2. Coalesce accesses, and keep data that is read again in shared memory
             or registers.
       l1:
         label: L1 cache
@@ -171,7 +188,7 @@ families:
         value: l1_percent_from_total
         fields:
           try: >-
-            Make each access count: coalesce global accesses, remove bank conflicts, and keep
+            Make each access count. Coalesce global accesses, remove bank conflicts, and keep
             values that are reused in registers.
 
   busiest_unit:

@@ -38,10 +38,10 @@ families:
         fields:
           waiting: for data from global memory
           try: >-
-            Start loads earlier and several at a time: unroll the loop, load float4, or prefetch the
-            next tile. More warps help too.
+            Start loads earlier and several at a time. Unroll the loop, load float4, or prefetch the
+            next tile.
       short_scoreboard:
-        label: shared memory or slow math (short_scoreboard)
+        label: shared memory result (short_scoreboard)
         value: stall_short_scoreboard
         about: >-
           The warp needs the result of a shared-memory access, a shuffle or a special function. On
@@ -100,7 +100,7 @@ families:
             Interleave independent calculations: unroll, and use several accumulators instead of
             one.
       barrier:
-        label: barrier (barrier)
+        label: barrier
         value: stall_barrier
         about: The warp has reached __syncthreads() and waits for the rest of its block.
         fields:
@@ -153,14 +153,16 @@ families:
           try: >-
             Coalesce the final stores, or give each thread more work so that they overlap with it.
       dispatch_stall:
-        label: dispatch (dispatch_stall)
+        label: dispatch or other (dispatch_stall)
         value: stall_dispatch_stall
-        about: The instruction was chosen, but held back by a conflict over registers or ports.
+        about: >-
+          The instruction was chosen, but held back by a conflict over registers or ports. kprof
+          takes this as what the other states leave over, so it includes the rare state `misc`.
         fields:
-          waiting: for the dispatcher
+          waiting: for the dispatcher, or for a reason with no counter
           try: There is little to change in the source. Fewer instructions is the only remedy.
       sleeping:
-        label: sleep (sleeping)
+        label: sleeping
         value: stall_sleeping
         about: >-
           The warp is in __nanosleep(), or has yielded while it waits on an asynchronous barrier.
@@ -214,13 +216,13 @@ metrics:
 
 rules:
   - id: stall
-    title: "Warps wait {stall.waiting}"
+    title: Stalled warps
     about: >-
       The state in which warps spend most time, if it is a fifth or more and the schedulers have
       slots to spare. It is a symptom: a finding that names its cause comes first.
     when: >-
       stall >= 20 and not coalesce(scheduler_issue_percent >= saturated_percent, false)
-    minor: is_saturated or duration < short_kernel_ns
+    minor: is_saturated or is_debug_build or duration < short_kernel_ns
     say:
       - "Warps spend {stall} of their time waiting {stall.waiting} ({stall.id})."
       - when: stall.second >= 20
