@@ -158,7 +158,7 @@ void kp_nvtx_pattern_free(struct kp_nvtx_pattern *pattern) {
 }
 
 static bool step_takes(const struct step *step, const char *name) {
-    if (step->kind != STEP_NAME)
+    if (!step->name) /* a wildcard */
         return true;
     return step->regex ? kp_regex_matches(step->regex, name) : strcmp(step->name, name) == 0;
 }
@@ -210,7 +210,7 @@ static bool stack_matches(const struct kp_nvtx_pattern *pattern, struct kp_nvtx_
 static const char *matching_domain(const struct kp_nvtx_pattern *pattern,
                                    struct kp_nvtx_ranges open, bool pushed, bool any_domain) {
     const char *tried = NULL;
-    for (size_t i = 0; i < open.count; i++) {
+    for (size_t i = 0; open.items && i < open.count; i++) {
         const char *domain = open.items[i].domain;
         if (open.items[i].pushed != pushed || (tried && strcmp(tried, domain) == 0))
             continue;

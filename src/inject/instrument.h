@@ -27,7 +27,7 @@ struct kp_instrument {
 extern const struct kp_instrument kp_range_instrument;
 
 /* The hooks of a kp_mode that measures launches with an instrument. */
-enum kp_status kp_launches_start(const struct kp_instrument *instrument, struct kp_error *err);
+enum kp_status kp_launches_start(const struct kp_instrument *chosen, struct kp_error *err);
 void kp_launches_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 void kp_launches_tick(void);
 void kp_launches_stop(void);

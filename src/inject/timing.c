@@ -230,7 +230,7 @@ static void deliver_arrivals(const struct kp_context *idle, bool is_last) {
     timing.since_collecting = 0;
     for (struct waiting **link = &timing.oldest; *link;) {
         struct waiting *waiting = *link;
-        if (waiting->call.context == idle &&
+        if (idle && waiting->call.context == idle &&
             (!waiting->give_up_at || over_at < waiting->give_up_at))
             waiting->give_up_at = over_at;
         if (is_graph(waiting))

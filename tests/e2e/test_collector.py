@@ -40,7 +40,8 @@ class Replay(CollectorCase):
 
     def test_an_unmatched_launch_makes_no_call(self):
         def calls(launches):
-            self.collect("-k", "other", program=f"stream s; repeat {launches} {{ launch a stream=s }}")
+            self.collect("-k", "other",
+                         program=f"stream s; repeat {launches} {{ launch a stream=s }}")
             return len(self.calls(who="tool"))
         self.assertEqual(calls(200), calls(1))
         self.assertEqual(self.count("cuptiProfilerInitialize"), 0)
@@ -154,13 +155,15 @@ class Processes(CollectorCase):
         self.assertEqual([failure.reason for failure in run.failures], ["subscriber"])
         self.assertIn("ran\n", run.said)
         self.assertIn("CUPTI is held by", run.said)
-        run = self.collect(scenario="allow second-subscribe", program="launch a; subscribe; launch b")
+        run = self.collect(scenario="allow second-subscribe",
+                           program="launch a; subscribe; launch b")
         self.assertEqual(run.profiled, ["a", "b"])
         self.assertEqual(run.said.count("also tried to subscribe"), 1)
 
 
 class Skips(CollectorCase):
-    GRAPH = "stream s; capture g stream=s { launch a stream=s; launch b stream=s; launch c stream=s };"
+    GRAPH = """stream s
+               capture g stream=s { launch a stream=s; launch b stream=s; launch c stream=s };"""
     TIMES = "kernel * ns=5000; kernel b ns=9000;"
 
     def test_unsafe_launches_run_once_and_are_counted(self):
@@ -168,7 +171,8 @@ class Skips(CollectorCase):
             launch ncclDevKernel_Sum; launch old via=grid grid=5,2,1; launch all via=multi-device
             try launch bad; launch fine; green g; launch small""")
         self.assertEqual(run.timed, [("ncclDevKernel_Sum", "communication", 5000),
-                                     ("old", "legacy-launch", 5000), ("small", "green-context", 5000)])
+                                     ("old", "legacy-launch", 5000),
+                                     ("small", "green-context", 5000)])
         self.assertEqual(run.tallies, dict.fromkeys(("communication", "legacy-launch", "profiled",
                                                      "multi-device", "launch-failed",
                                                      "green-context"), 1))
@@ -196,7 +200,8 @@ class Skips(CollectorCase):
                          [(2, "graph"), (3, ""), (4, "graph")])
 
     def test_a_graph_with_no_records_is_never_silently_missing(self):
-        run = self.collect(scenario="fault dropped-records", program=self.GRAPH + "graph g stream=s")
+        run = self.collect(scenario="fault dropped-records",
+                           program=self.GRAPH + "graph g stream=s")
         self.assertEqual(run.tallies["graph-untimed"], 1)
         self.assertIn("dropped kernel records", run.said)
 
@@ -224,7 +229,8 @@ class Skips(CollectorCase):
         full = "device GH100 memory=102400G used=97280G"
         run = self.profile(scenario=full, metrics=MANY_PASSES, program="launch a", status=1)
         self.assertEqual((run.tallies, self.count("cuptiRangeProfilerStart")), ({"memory": 1}, 0))
-        self.assertRegex(run.said, r"99614720 MiB in use.* 5242880 MiB free.*--replay-mode application")
+        self.assertRegex(run.said,
+                         r"99614720 MiB in use.* 5242880 MiB free.*--replay-mode application")
         self.assertEqual(self.collect(program="launch a").profiled, ["a"])
         run = self.collect("--memory-check", "off", metrics=MANY_PASSES, program="launch a")
         self.assertEqual(run.profiled, ["a"])

@@ -63,7 +63,8 @@ class Faults(CollectorCase):
 
     def test_an_older_driver_does_without_its_newer_calls(self):
         missing = ("cuCtxRecordEvent", "cuStreamGetGreenCtx", "cuFuncGetName", "cuptiSubscribe_v2")
-        run = self.collect(scenario=";".join(f"missing {name}" for name in missing), program=PROGRAM)
+        run = self.collect(scenario=";".join(f"missing {name}" for name in missing),
+                           program=PROGRAM)
         self.assertEqual(run.profiled, ["a", "b", "a"])
 
 
