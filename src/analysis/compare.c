@@ -130,7 +130,9 @@ static enum kp_status compare_conclusions(struct kp_comparison *comparison, stru
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < groups[side]->finding_count; i++) {
             const struct kp_finding *finding = &groups[side]->findings[i];
-            if (!finding->minor && !find_finding(groups[1 - side], finding->id))
+            /* Findings from source samples say where time goes, and are neither won nor lost. */
+            bool is_of_launch = kp_library_rule(comparison->work->library, "", finding->id) != NULL;
+            if (is_of_launch && !finding->minor && !find_finding(groups[1 - side], finding->id))
                 KP_TRY(note_finding(comparison, pair, side, finding, err));
         }
     }

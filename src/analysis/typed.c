@@ -28,12 +28,11 @@ static bool add(kp_typed_list *list, const char *name, const struct kp_symbol *s
     return kp_array_push(list, (struct kp_typed){name, is_named ? symbol : NULL, by_name});
 }
 
-static bool add_rows(kp_typed_list *list, const struct kp_table_def *table) {
-    for (size_t i = 0; i < table->rows.count; i++) {
-        const struct kp_expr *value = table->rows.items[i].value;
-        const struct kp_symbol *symbol = value->op == KP_OP_SYMBOL ? value->symbol : NULL;
-        if (symbol && (symbol->kind == KP_SYMBOL_STORED || kp_symbol_is_listed(symbol)) &&
-            !add(list, symbol->name, symbol, false))
+static bool add_collected(kp_typed_list *list, kp_uses uses) {
+    for (size_t i = 0; i < uses.count; i++) {
+        const struct kp_symbol *symbol = uses.items[i].symbol;
+        bool is_metric = symbol->kind == KP_SYMBOL_STORED || kp_symbol_is_listed(symbol);
+        if (is_metric && uses.items[i].collects && !add(list, symbol->name, symbol, false))
             return false;
     }
     return true;
@@ -48,7 +47,7 @@ static bool add_all(const struct kp_library *library, kp_typed_list *list) {
             return false;
     }
     for (size_t i = 0; i < library->sections.count; i++)
-        if (!add_rows(list, &library->sections.items[i]->first))
+        if (!add_collected(list, library->sections.items[i]->first_uses))
             return false;
     return true;
 }

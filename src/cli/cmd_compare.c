@@ -134,8 +134,12 @@ static enum kp_status open_input(struct job *job, size_t side, struct kp_error *
     struct kp_source **source = &job->sources[side];
     settings->import.library = job->library;
     KP_TRY(kp_import_open(job->paths[side], &settings->import, source, err));
-    if (kp_store_has_trace((*source)->store))
-        KP_TRY(kp_trace_open((*source)->store, NULL, &job->traces[side], err));
+    if (kp_store_has_trace((*source)->store)) {
+        struct kp_trace_view view = {.print = &settings->print,
+                                     .trace_print = &(struct kp_trace_print){0},
+                                     .filter = &settings->filter.spec};
+        KP_TRY(kp_trace_view_open(*source, &view, &job->traces[side], err));
+    }
     return (*source)->launch_count ? kp_source_narrow(source, &settings->filter, err) : KP_OK;
 }
 
