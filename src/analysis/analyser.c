@@ -128,7 +128,8 @@ static struct kp_rows slot_rows(struct kp_eval *eval, const kp_slots *slots) {
 static void fill_sections(struct kp_analyser *analyser, bool first_only, struct kp_document *out) {
     struct kp_eval *eval = &analyser->eval;
     const struct kp_library *library = eval->library;
-    struct kp_section *sections = kp_eval_alloc(eval, library->sections.count + 1, sizeof(*sections));
+    struct kp_section *sections =
+        kp_eval_alloc(eval, library->sections.count + 1, sizeof(*sections));
     struct kp_rows *typed = kp_eval_alloc(eval, 1, sizeof(*typed));
     if (!sections || !typed)
         return;
@@ -152,7 +153,8 @@ enum kp_status kp_analyser_read(struct kp_analyser *analyser, size_t index, unsi
     if (!pick->metrics && !make_pick(analyser, parts, pick))
         return kp_fail_nomem(err);
     bool reads_all = pick->count == analyser->source->metric_count;
-    KP_TRY(kp_source_read(analyser->source, index, reads_all ? NULL : pick, &analyser->launch, err));
+    KP_TRY(
+        kp_source_read(analyser->source, index, reads_all ? NULL : pick, &analyser->launch, err));
     kp_arena_reset(&analyser->document);
     kp_eval_begin(eval, &analyser->launch, &analyser->document);
     struct kp_result duration = kp_eval_symbol(eval, eval->library->duration);
@@ -191,7 +193,8 @@ static void count_input(const struct kp_symbol *symbol, void *context) {
 }
 
 enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t index,
-                                        const char *rule_id, struct kp_rule_inputs *out, struct kp_error *err) {
+                                        const char *rule_id, struct kp_rule_inputs *out,
+                                        struct kp_error *err) {
     const struct kp_library *library = analyser->eval.library;
     struct kp_document document;
     KP_TRY(kp_analyser_read(analyser, index, KP_PART_FINDINGS, &document, err));

@@ -44,7 +44,8 @@ struct kp_rule_inputs {
 };
 
 enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t index,
-                                        const char *rule_id, struct kp_rule_inputs *out, struct kp_error *err);
+                                        const char *rule_id, struct kp_rule_inputs *out,
+                                        struct kp_error *err);
 
 #define KP_TYPED_SECTION_ID "CommandLine"
 #define KP_TYPED_SECTION_TITLE "Command line profiler metrics"

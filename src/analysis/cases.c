@@ -148,8 +148,8 @@ static void try_metric(struct trial *trial) {
     if (!set_up(trial, "name given is") || !kp_yaml_need(&trial->yaml, trial->node, "is"))
         return;
     struct kp_result result = kp_eval_symbol(&trial->eval, trial->metric);
-    expect(trial, "is", result.flags & KP_IMPOSSIBLE ? kp_result_text("impossible").value
-                                                     : result.value);
+    expect(trial, "is",
+           result.flags & KP_IMPOSSIBLE ? kp_result_text("impossible").value : result.value);
 }
 
 static void try_rule(struct trial *trial) {

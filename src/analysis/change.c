@@ -23,7 +23,10 @@ struct kp_figure kp_figure_single(double number) {
 static struct kp_figure figure_of(double *values, size_t count) {
     struct kp_spread spread = kp_spread_of(values, count);
     double width = spread.upper_quartile - spread.lower_quartile;
-    return (struct kp_figure){count,      spread.median, spread.min, spread.max,
+    return (struct kp_figure){count,
+                              spread.median,
+                              spread.min,
+                              spread.max,
                               count > 1 ? width / quartile_width : NAN,
                               count ? KP_PRESENT : KP_MISSING_NOT_COLLECTED};
 }

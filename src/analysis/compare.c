@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* The metrics that say how they compare, those asked for now, and those that both runs asked for. */
+/* The metrics that say how they compare, those asked for now, and those that both runs asked for.
+ */
 static enum kp_status select_metrics(struct kp_comparison *comparison, struct kp_error *err) {
     struct kp_compare_work *work = comparison->work;
     const struct kp_library *library = work->library;
@@ -36,7 +37,8 @@ static bool add_rows(kp_entries *entries, const struct kp_trace_table *table) {
     for (size_t i = 0; i < table->count; i++) {
         const struct kp_trace_row *row = &table->rows[i];
         const char *function = row->typical.kernel ? row->typical.kernel->function : row->name;
-        if (!kp_array_push(entries, (struct kp_entry){{row->name, row->brief, function}, NULL, row}))
+        if (!kp_array_push(entries,
+                           (struct kp_entry){{row->name, row->brief, function}, NULL, row}))
             return false;
     }
     return true;
@@ -94,7 +96,8 @@ static enum kp_status note_finding(struct kp_comparison *comparison, struct kp_p
     struct kp_rule_inputs inputs[2];
     for (size_t s = 0; s < 2; s++)
         KP_TRY(kp_analyser_count_inputs(comparison->work->sides[s].analyser,
-                                        pair->sides[s].group->typical, finding->id, &inputs[s], err));
+                                        pair->sides[s].group->typical, finding->id, &inputs[s],
+                                        err));
     struct kp_finding_changes *changes = &pair->findings;
     bool ok;
     if (inputs[1 - side].held < inputs[side].held)
@@ -120,7 +123,8 @@ static enum kp_status compare_conclusions(struct kp_comparison *comparison, stru
     const struct kp_group *groups[] = {pair->sides[0].group, pair->sides[1].group};
     if (!groups[0] || !groups[1])
         return KP_OK;
-    const struct kp_verdict *before = &groups[KP_BEFORE]->verdict, *after = &groups[KP_AFTER]->verdict;
+    const struct kp_verdict *before = &groups[KP_BEFORE]->verdict,
+                            *after = &groups[KP_AFTER]->verdict;
     pair->verdicts_known = strcmp(before->bound, "unknown") && strcmp(after->bound, "unknown");
     /* In a latency-bound kernel no unit is the limit, so which one leads does not matter. */
     bool unit_changed = before->unit && after->unit && strcmp(before->unit, after->unit) != 0 &&
@@ -159,10 +163,12 @@ static enum kp_status fill_pair(struct kp_comparison *comparison, const struct k
         const struct kp_trace_row *row = match->sides[side] ? match->sides[side]->row : NULL;
         if (!row)
             continue;
-        pair->duration.sides[side] =
-            (struct kp_figure){row->calls,          row->median_ns,
-                               (double)row->min_ns, (double)row->max_ns,
-                               row->calls > 1 ? row->stddev_ns : NAN, KP_PRESENT};
+        pair->duration.sides[side] = (struct kp_figure){row->calls,
+                                                        row->median_ns,
+                                                        (double)row->min_ns,
+                                                        (double)row->max_ns,
+                                                        row->calls > 1 ? row->stddev_ns : NAN,
+                                                        KP_PRESENT};
         kp_change_estimate_noise(&pair->duration);
     }
     kp_change_judge(&pair->duration, comparison->work->options->least_percent);
@@ -190,7 +196,8 @@ static enum kp_status make_pairs(struct kp_comparison *comparison, bool of_copie
     const struct kp_compare_side *sides = comparison->work->sides;
     const kp_entries *const entries[] = {of_copies ? &sides[0].copies : &sides[0].kernels,
                                          of_copies ? &sides[1].copies : &sides[1].kernels};
-    const char *const paths[] = {comparison->runs[0].source->name, comparison->runs[1].source->name};
+    const char *const paths[] = {comparison->runs[0].source->name,
+                                 comparison->runs[1].source->name};
     const struct kp_compare_options by_name = {0};
     kp_pairs *pairs = of_copies ? &comparison->copies : &comparison->kernels;
     kp_matches matches = {0};
@@ -220,14 +227,16 @@ static double total_of(const struct kp_comparison *comparison, size_t side, size
     if (total == KP_TOTAL_LAUNCHES)
         return (double)comparison->runs[side].launches;
     if (total == KP_TOTAL_KERNEL_TIME)
-        return stats ? (double)stats->kernels.total_ns : comparison->work->sides[side].summary.total_ns;
+        return stats ? (double)stats->kernels.total_ns
+                     : comparison->work->sides[side].summary.total_ns;
     if (!stats)
         return NAN;
     if (total == KP_TOTAL_COPY_TIME || total == KP_TOTAL_SPAN)
         return (double)(total == KP_TOTAL_SPAN ? stats->span_ns : stats->copies.total_ns);
     double sum = stats->trace->lacks_kernels ? NAN : 0;
     for (size_t i = 0; i < stats->device_count; i++)
-        sum += (double)(total == KP_TOTAL_BUSY ? stats->devices[i].busy_ns : stats->devices[i].idle_ns);
+        sum += (double)(total == KP_TOTAL_BUSY ? stats->devices[i].busy_ns
+                                               : stats->devices[i].idle_ns);
     return sum;
 }
 
@@ -265,7 +274,7 @@ static enum kp_status compare_timelines(struct kp_comparison *comparison, struct
     for (size_t side = 0; side < 2; side++) {
         /* Most of the rules read the CPU's calls, which a run may not have traced. */
         bool other_is_blind = sides[side].stats->api.calls && !sides[1 - side].stats->api.calls;
-        kp_finding_list *list = other_is_blind ? &changes->unjudged
+        kp_finding_list *list = other_is_blind     ? &changes->unjudged
                                 : side == KP_AFTER ? &changes->gained
                                                    : &changes->lost;
         for (size_t i = 0; i < findings[side].count; i++) {

@@ -80,9 +80,9 @@ struct kp_compare_input {
 };
 
 struct kp_compare_options {
-    kp_strings pairs;   /* each "A=B" */
-    kp_strings metrics; /* to compare, beside those that say `better`; comma lists */
-    bool only_pairs;    /* both inputs are one file */
+    kp_strings pairs;     /* each "A=B" */
+    kp_strings metrics;   /* to compare, beside those that say `better`; comma lists */
+    bool only_pairs;      /* both inputs are one file */
     double least_percent; /* a smaller change in a time is not called one */
 };
 

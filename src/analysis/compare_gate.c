@@ -156,7 +156,8 @@ static enum answer test_conclusions(struct trial *trial, const struct kp_gate_te
     const struct kp_pair *pair = trial->pair;
     if (!pair->matched_by)
         return UNMATCHED;
-    const struct kp_group *before = pair->sides[KP_BEFORE].group, *after = pair->sides[KP_AFTER].group;
+    const struct kp_group *before = pair->sides[KP_BEFORE].group,
+                          *after = pair->sides[KP_AFTER].group;
     if (!before || !after)
         return tell(trial, NOT_KNOWN, "a timeline has no verdicts or findings for its kernels");
     if (term->subject == KP_GATE_NEW_FINDING) {
@@ -164,7 +165,8 @@ static enum answer test_conclusions(struct trial *trial, const struct kp_gate_te
         return answer != NO ? answer : test_judged(trial, term);
     }
     if (!pair->verdicts_known)
-        return tell(trial, strcmp(before->verdict.bound, after->verdict.bound) ? NOT_KNOWN : NEVER_KNOWN,
+        return tell(trial,
+                    strcmp(before->verdict.bound, after->verdict.bound) ? NOT_KNOWN : NEVER_KNOWN,
                     "the verdict is unknown");
     return tell(trial, pair->verdict_changed ? YES : NO, "the verdict went from %s (%s) to %s (%s)",
                 before->verdict.bound, kp_text_or(before->verdict.unit, "no unit"),
@@ -287,12 +289,13 @@ static void apply(struct trial *trial, struct kp_condition *condition) {
         counts[test_condition(trial, condition)]++;
     }
     bool tested_none = !counts[NO] && !counts[IS_NOISE] && !counts[YES];
-    condition->outcome = counts[YES]                         ? KP_GATE_HELD
+    condition->outcome = counts[YES]                        ? KP_GATE_HELD
                          : counts[NOT_KNOWN] || tested_none ? KP_GATE_UNCHECKED
-                                                             : KP_GATE_PASSED;
+                                                            : KP_GATE_PASSED;
     record_all(trial, condition, YES, &condition->reasons);
     record_all(trial, condition, NOT_KNOWN, counts[YES] ? &condition->notes : &condition->reasons);
-    record_all(trial, condition, NEVER_KNOWN, tested_none ? &condition->reasons : &condition->notes);
+    record_all(trial, condition, NEVER_KNOWN,
+               tested_none ? &condition->reasons : &condition->notes);
     if (tested_none && !condition->reasons.count)
         keep_text(trial, &condition->reasons,
                   "no kernel is in both runs; name a renamed one with --pair OLD=NEW");

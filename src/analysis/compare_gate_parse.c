@@ -81,7 +81,8 @@ static enum kp_status resolve(struct reader *reader, struct kp_gate_term *term, 
     const struct kp_symbol *symbol = kp_library_symbol(library, "", term->name);
     if (kp_is_stored_name(term->name) || (symbol && kp_symbol_is_listed(symbol))) {
         *unit = symbol ? symbol->unit : NULL;
-        return kp_array_push(&reader->gate->metrics, term->name) ? KP_OK : kp_fail_nomem(reader->err);
+        return kp_array_push(&reader->gate->metrics, term->name) ? KP_OK
+                                                                 : kp_fail_nomem(reader->err);
     }
     for (size_t i = 0; i < library->symbols.count; i++)
         if (kp_symbol_is_listed(library->symbols.items[i]))

@@ -99,7 +99,8 @@ static size_t match_shapes(struct matcher *matcher, struct bucket *const buckets
     return matched;
 }
 
-static void match_buckets(struct matcher *matcher, struct bucket *const buckets[2], const char *by) {
+static void match_buckets(struct matcher *matcher, struct bucket *const buckets[2],
+                          const char *by) {
     const struct bucket *before = buckets[KP_BEFORE], *after = buckets[KP_AFTER];
     bool is_asked = strcmp(by, "pair") == 0;
     buckets[KP_BEFORE]->used = buckets[KP_AFTER]->used = true;
@@ -153,8 +154,8 @@ static void match_names(struct matcher *matcher, size_t form) {
     kp_names_free(&names);
 }
 
-static enum kp_status refuse_name(const struct side *side, const char *name,
-                                  const size_t found[2], size_t count, struct kp_error *err) {
+static enum kp_status refuse_name(const struct side *side, const char *name, const size_t found[2],
+                                  size_t count, struct kp_error *err) {
     if (count)
         return kp_fail(err, KP_ERR_USAGE,
                        "--pair: '%s' fits %zu kernels of %s; name one in full, such as\n  %.600s\n"

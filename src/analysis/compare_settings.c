@@ -30,7 +30,8 @@ static const char *join(struct kp_names *names, bool is_whole, struct kp_arena *
         qsort(names->keys.items, names->keys.count, sizeof(struct kp_name), by_text);
     for (size_t i = 0; i < kp_names_count(names); i++)
         kp_buf_printf(&text, "%s%s", i ? " and " : "", kp_names_at(names, i));
-    const char *joined = is_whole && !text.failed ? kp_arena_strdup(arena, kp_buf_text(&text)) : NULL;
+    const char *joined =
+        is_whole && !text.failed ? kp_arena_strdup(arena, kp_buf_text(&text)) : NULL;
     kp_buf_free(&text);
     kp_names_free(names);
     return joined;
@@ -68,7 +69,8 @@ static bool compare_traits(struct kp_comparison *comparison) {
     const char *traits[3][2];
     for (enum trait trait = DEVICE_NAME; trait <= CACHE; trait++) {
         for (size_t side = 0; side < 2; side++) {
-            traits[trait][side] = traits_of(&comparison->work->sides[side], trait, &comparison->arena);
+            traits[trait][side] =
+                traits_of(&comparison->work->sides[side], trait, &comparison->arena);
             if (!traits[trait][side])
                 return false;
         }
@@ -97,8 +99,8 @@ static bool compare_facts(struct kp_comparison *comparison) {
         const char *after = kp_run_fact(&runs[KP_AFTER].source->run, options[i]);
         recorded[KP_BEFORE] |= before != NULL;
         recorded[KP_AFTER] |= after != NULL;
-        if (differ(before, after) && !warn(comparison, "--%s differs: %s before, %s after.",
-                                           options[i], before, after))
+        if (differ(before, after) &&
+            !warn(comparison, "--%s differs: %s before, %s after.", options[i], before, after))
             return false;
     }
     if (runs[0].is_timeline != runs[1].is_timeline)
@@ -142,9 +144,10 @@ static bool check_steady(struct kp_comparison *comparison, const struct kp_symbo
             }
         }
     }
-    return !worst || warn(comparison, "%s differs: %s before, %s after, in %s.", worst->label,
-                          kp_number_spoken(worst->sides[KP_BEFORE].median, worst->unit).text,
-                          kp_number_spoken(worst->sides[KP_AFTER].median, worst->unit).text, kernel);
+    return !worst ||
+           warn(comparison, "%s differs: %s before, %s after, in %s.", worst->label,
+                kp_number_spoken(worst->sides[KP_BEFORE].median, worst->unit).text,
+                kp_number_spoken(worst->sides[KP_AFTER].median, worst->unit).text, kernel);
 }
 
 enum kp_status kp_compare_settings(struct kp_comparison *comparison, struct kp_error *err) {

@@ -216,6 +216,7 @@ struct kp_result kp_eval_symbol(struct kp_eval *eval, const struct kp_symbol *sy
 }
 
 void kp_eval_give(struct kp_eval *eval, const struct kp_symbol *symbol, struct kp_value value) {
-    eval->results[symbol->index] = in_range(eval, symbol->metric, (struct kp_result){.value = value});
+    eval->results[symbol->index] =
+        in_range(eval, symbol->metric, (struct kp_result){.value = value});
     eval->known[symbol->index] = true;
 }

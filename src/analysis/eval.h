@@ -109,8 +109,7 @@ static inline struct kp_result kp_result_of(double number) {
 }
 
 static inline struct kp_result kp_result_text(const char *text) {
-    return (struct kp_result){
-        .value = {NAN, text, text ? KP_PRESENT : KP_MISSING_NOT_COLLECTED}};
+    return (struct kp_result){.value = {NAN, text, text ? KP_PRESENT : KP_MISSING_NOT_COLLECTED}};
 }
 
 static inline bool kp_result_is_usable(struct kp_result result) {

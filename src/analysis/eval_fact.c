@@ -61,10 +61,11 @@ static double look_up(const char *name, void *context) {
 
 static bool has_occupancy(struct kp_eval *eval) {
     if (eval->occupancy_state == KP_UNTRIED)
-        eval->occupancy_state = kp_occupancy_gather(look_up, eval, &eval->occupancy_input) &&
-                                        kp_occupancy_compute(&eval->occupancy_input, &eval->occupancy)
-                                    ? KP_READY
-                                    : KP_ABSENT;
+        eval->occupancy_state =
+            kp_occupancy_gather(look_up, eval, &eval->occupancy_input) &&
+                    kp_occupancy_compute(&eval->occupancy_input, &eval->occupancy)
+                ? KP_READY
+                : KP_ABSENT;
     return eval->occupancy_state == KP_READY;
 }
 

@@ -98,7 +98,8 @@ static struct kp_rows family_rows(struct kp_eval *eval, const struct kp_table_de
         most += count_matches(eval, &family->members.items[i]);
     struct row_list list = {kp_eval_alloc(eval, most, sizeof(*list.items)), 0, family->smallest};
     for (size_t i = 0; list.items && i < family->members.count; i++)
-        (table->constituents ? add_constituents : add_member)(eval, &family->members.items[i], &list);
+        (table->constituents ? add_constituents : add_member)(eval, &family->members.items[i],
+                                                              &list);
     return (struct kp_rows){table->title, list.items,
                             list.count < table->limit ? list.count : table->limit};
 }
@@ -152,7 +153,8 @@ static double share_of_roof(const struct kp_roof *roof) {
 /* The roof that the launch is nearest to comes first; on a tie, the earlier level. */
 static bool fill_roofline(struct kp_eval *eval, const struct kp_chart_def *def,
                           struct kp_chart *out) {
-    struct kp_roof *roofs = kp_eval_alloc(eval, def->work.count * def->levels.count, sizeof(*roofs));
+    struct kp_roof *roofs =
+        kp_eval_alloc(eval, def->work.count * def->levels.count, sizeof(*roofs));
     size_t count = 0;
     for (size_t i = 0; roofs && i < def->work.count * def->levels.count; i++) {
         const struct kp_rate_def *work = &def->work.items[i / def->levels.count];
@@ -248,7 +250,8 @@ bool kp_eval_section(struct kp_eval *eval, const struct kp_section_def *def, boo
     if (!kp_eval_allows(eval, def->when))
         return false;
     struct kp_rows *tables = kp_eval_alloc(eval, def->tables.count + 1, sizeof(*tables));
-    struct kp_chart *charts = kp_eval_alloc(eval, first_only ? 0 : def->charts.count, sizeof(*charts));
+    struct kp_chart *charts =
+        kp_eval_alloc(eval, first_only ? 0 : def->charts.count, sizeof(*charts));
     if (!tables || !charts)
         return false;
     *out = (struct kp_section){def->id, def->title, def->about, tables, 1, charts, 0};

@@ -6,7 +6,8 @@
 
 enum { MAX_TEXT = 16 * 1024 };
 
-static void add_number(struct kp_buf *out, const struct kp_template *part, struct kp_result result) {
+static void add_number(struct kp_buf *out, const struct kp_template *part,
+                       struct kp_result result) {
     double number = result.value.number;
     if (part->format == KP_FORMAT_DECIMALS) {
         kp_buf_printf(out, "%.*f", part->decimals, number);
@@ -24,7 +25,8 @@ static void add_number(struct kp_buf *out, const struct kp_template *part, struc
     }
     const char *unit = kp_expr_unit(part->expr);
     unit = kp_sentence_unit(!unit && result.column ? result.column->unit : unit);
-    kp_buf_puts(out, kp_number_spoken(number, part->format == KP_FORMAT_UNIT ? part->text : unit).text);
+    kp_buf_puts(out,
+                kp_number_spoken(number, part->format == KP_FORMAT_UNIT ? part->text : unit).text);
 }
 
 static void add_value(struct kp_eval *eval, const struct kp_template *part) {

@@ -78,8 +78,8 @@ static void choose_sections(struct planner *planner, const struct kp_selection *
         if (*section->scope)
             continue;
         if (!selection) {
-            *shown = !*collected || list_holds(collected, section->id) ||
-                     !is_lacking(planner, section);
+            *shown =
+                !*collected || list_holds(collected, section->id) || !is_lacking(planner, section);
             continue;
         }
         *shown = selection->roles[i] != KP_ROLE_NONE;

@@ -16,7 +16,8 @@ enum { MAX_FILES_IN_FOLDER = 256 };
     "override"
 
 static bool is_section(const struct kp_node *document) {
-    static const char *const keys[] = {"id", "title", "rows", "tables", "charts", "rules", "verdict"};
+    static const char *const keys[] = {"id",     "title", "rows",   "tables",
+                                       "charts", "rules", "verdict"};
     for (size_t i = 0; i < KP_ARRAY_LEN(keys); i++)
         if (kp_yaml_get(document, keys[i]))
             return true;
@@ -116,8 +117,9 @@ static void read_folder(struct kp_loader *loader, const char *folder, bool must_
             kp_fail(loader->yaml.err, KP_ERR_INPUT, "'%s' holds over %d YAML files; merge some",
                     folder, MAX_FILES_IN_FOLDER);
     for (int i = 0; i < count; i++) {
-        const char *path = kp_arena_printf(loader->yaml.arena, "%s%s%s", folder,
-                                           kp_text_ends(folder, "/") ? "" : "/", entries[i]->d_name);
+        const char *path =
+            kp_arena_printf(loader->yaml.arena, "%s%s%s", folder,
+                            kp_text_ends(folder, "/") ? "" : "/", entries[i]->d_name);
         struct stat status;
         /* A pipe among the files would block for ever. A dangling link is reported on reading. */
         if (kp_yaml_allocated(&loader->yaml, path) && kp_load_ok(loader) &&

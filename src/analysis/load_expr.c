@@ -52,10 +52,12 @@ static const struct infix {
     enum kp_op op;
     enum level level;
 } infixes[] = {
-    {"or", KP_OP_OR, LEVEL_OR},      {"and", KP_OP_AND, LEVEL_AND},   {"in", KP_OP_IN, LEVEL_COMPARE},
-    {"==", KP_OP_EQ, LEVEL_COMPARE}, {"!=", KP_OP_NE, LEVEL_COMPARE}, {"<=", KP_OP_LE, LEVEL_COMPARE},
-    {">=", KP_OP_GE, LEVEL_COMPARE}, {"<", KP_OP_LT, LEVEL_COMPARE},  {">", KP_OP_GT, LEVEL_COMPARE},
-    {"+", KP_OP_ADD, LEVEL_ADD},     {"-", KP_OP_SUB, LEVEL_ADD},     {"*", KP_OP_MUL, LEVEL_MUL},
+    {"or", KP_OP_OR, LEVEL_OR},      {"and", KP_OP_AND, LEVEL_AND},
+    {"in", KP_OP_IN, LEVEL_COMPARE}, {"==", KP_OP_EQ, LEVEL_COMPARE},
+    {"!=", KP_OP_NE, LEVEL_COMPARE}, {"<=", KP_OP_LE, LEVEL_COMPARE},
+    {">=", KP_OP_GE, LEVEL_COMPARE}, {"<", KP_OP_LT, LEVEL_COMPARE},
+    {">", KP_OP_GT, LEVEL_COMPARE},  {"+", KP_OP_ADD, LEVEL_ADD},
+    {"-", KP_OP_SUB, LEVEL_ADD},     {"*", KP_OP_MUL, LEVEL_MUL},
     {"/", KP_OP_DIV, LEVEL_MUL},     {"%", KP_OP_MOD, LEVEL_MUL},
 };
 

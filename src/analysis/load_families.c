@@ -76,8 +76,8 @@ static bool add_member(struct kp_loader *loader, struct kp_family *family, struc
 static const char *read_id(struct kp_loader *loader, const struct kp_node *key) {
     const char *id = kp_yaml_name(&loader->yaml, key);
     if (id && (kp_texts_hold(trait_words, id) || kp_is_stored_name(id)))
-        kp_yaml_fail(&loader->yaml, key, "'%s' has another meaning after a family's name; rename it",
-                     id);
+        kp_yaml_fail(&loader->yaml, key,
+                     "'%s' has another meaning after a family's name; rename it", id);
     return kp_load_ok(loader) ? id : NULL;
 }
 

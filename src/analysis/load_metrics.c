@@ -5,9 +5,8 @@
 
 struct kp_symbol *kp_declare_named(struct kp_loader *loader, enum kp_symbol_kind kind,
                                    const struct kp_node *key, const struct kp_node *node) {
-    static const char *const reserved[] = {"and",   "or", "not",    "in",  "true",
-                                           "false", "na", "launch", "run", "verdict",
-                                           NULL};
+    static const char *const reserved[] = {"and", "or",     "not", "in",      "true", "false",
+                                           "na",  "launch", "run", "verdict", NULL};
     struct kp_yaml *yaml = &loader->yaml;
     const char *name = kp_yaml_name(yaml, key);
     if (!name)
@@ -132,7 +131,8 @@ void kp_load_metric(struct kp_loader *loader, struct kp_symbol *symbol) {
     const struct kp_node *node = symbol->node;
     const struct kp_node *first_of = kp_yaml_get(node, "first_of");
     const struct kp_node *say = kp_yaml_get(node, "say");
-    const struct kp_node *formula = node->kind == KP_NODE_TEXT ? node : kp_yaml_get(node, "formula");
+    const struct kp_node *formula =
+        node->kind == KP_NODE_TEXT ? node : kp_yaml_get(node, "formula");
     int ways = (kp_yaml_count(first_of) > 0) + (formula != NULL) + (say != NULL);
     if (ways > 1 || (!ways && !kp_yaml_get(node, "at_least")))
         kp_yaml_fail(yaml, node, "the metric '%s' needs exactly one of first_of, formula and say",
@@ -151,7 +151,8 @@ void kp_load_metric(struct kp_loader *loader, struct kp_symbol *symbol) {
     symbol->uses = kp_load_take_uses(loader, 0);
     metric->collects = !kp_load_peeks(loader, node);
     metric->legacy = kp_yaml_flag(yaml, kp_yaml_get(node, "legacy"), false);
-    metric->better = kp_yaml_choice(yaml, kp_yaml_get(node, "better"), "lower neither higher", 1) - 1;
+    metric->better =
+        kp_yaml_choice(yaml, kp_yaml_get(node, "better"), "lower neither higher", 1) - 1;
     metric->compared = kp_yaml_get(node, "better") != NULL;
     metric->steady_percent = kp_yaml_number(yaml, kp_yaml_get(node, "steady"), NAN);
     share_range(loader, metric);

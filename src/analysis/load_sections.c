@@ -193,7 +193,8 @@ static void load_chart(struct kp_loader *loader, const struct kp_node *node,
     struct kp_yaml *yaml = &loader->yaml;
     if (!kp_yaml_is_map(yaml, node, "a chart", NULL))
         return;
-    int kind = kp_yaml_choice(yaml, kp_yaml_need(yaml, node, "kind"), "bars roofline flow curve", 0);
+    int kind =
+        kp_yaml_choice(yaml, kp_yaml_need(yaml, node, "kind"), "bars roofline flow curve", 0);
     if (!kp_yaml_is_map(yaml, node, "a chart", keys[kind]))
         return;
     unsigned peeks = kp_load_peeks(loader, node);

@@ -27,7 +27,8 @@ void kp_declare_sets(struct kp_loader *loader, const struct kp_node *map) {
                                .aliases = kp_yaml_texts(yaml, kp_yaml_get(node, "aliases")),
                                .node = node};
         const struct kp_set *earlier = kp_library_set(library, key->text);
-        if (kp_load_overrides(loader, "set", key, node, earlier ? earlier->node : NULL) && earlier) {
+        if (kp_load_overrides(loader, "set", key, node, earlier ? earlier->node : NULL) &&
+            earlier) {
             set->index = earlier->index;
             library->sets.items[set->index] = set;
         } else {

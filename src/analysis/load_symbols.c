@@ -36,9 +36,7 @@ struct kp_symbol *kp_load_symbol(struct kp_loader *loader, enum kp_symbol_kind k
 
 void kp_load_facts(struct kp_loader *loader) {
 #define FACT_ROW(id, name, unit) {name, unit},
-    static const struct {
-        const char *name, *unit;
-    } facts[] = {KP_FACTS(FACT_ROW)};
+    static const struct { const char *name, *unit; } facts[] = {KP_FACTS(FACT_ROW)};
     static const struct kp_node built_in = {.path = "(built in)", .line = 1, .column = 1};
     /* These come first, so that a fact's id is also its symbol's index. */
     for (int fact = 0; fact < KP_FACT_COUNT; fact++) {
@@ -95,7 +93,8 @@ kp_uses kp_load_take_uses(struct kp_loader *loader, size_t mark) {
     return uses;
 }
 
-static const char *const trait_names[] = {"value", "id", "label", "about", "metric", "sum", "count"};
+static const char *const trait_names[] = {"value",  "id",  "label", "about",
+                                          "metric", "sum", "count"};
 
 /* Calls `found` with each field of the member, or of those it is made of. */
 static void each_field(const struct kp_member *member,
@@ -113,7 +112,8 @@ static void offer_field(const struct kp_field *field, void *nearest) {
 static struct kp_symbol *make_trait(struct kp_loader *loader, const struct kp_node *at,
                                     const char *name, const struct kp_symbol *owner) {
     const char *rest = name + strlen(owner->name) + 1;
-    const char *after_second = strcmp(rest, "second") == 0 ? "value" : kp_text_after(rest, "second.");
+    const char *after_second =
+        strcmp(rest, "second") == 0 ? "value" : kp_text_after(rest, "second.");
     struct kp_nearest nearest = {.typed = after_second ? after_second : rest};
     size_t trait = 0;
     while (trait < KP_TRAIT_FIELD && strcmp(trait_names[trait], nearest.typed) != 0)

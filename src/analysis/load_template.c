@@ -49,7 +49,8 @@ static void read_placeholder(struct kp_loader *loader, const struct kp_node *nod
     *at += **at == '}';
 }
 
-static void read_run(struct kp_loader *loader, const struct kp_node *node, struct kp_template *out) {
+static void read_run(struct kp_loader *loader, const struct kp_node *node,
+                     struct kp_template *out) {
     const char *at = node->text;
     size_t most = 1;
     for (const char *brace = at; (brace = strpbrk(brace, "{}")); brace++)

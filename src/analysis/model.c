@@ -15,7 +15,7 @@ struct kp_symbol *kp_library_symbol(const struct kp_library *library, const char
 }
 
 struct kp_rule *kp_library_rule(const struct kp_library *library, const char *scope,
-                                 const char *id) {
+                                const char *id) {
     for (size_t i = 0; i < library->rules.count; i++) {
         struct kp_rule *rule = library->rules.items[i];
         if (strcmp(rule->id, id) == 0 && strcmp(rule->section->scope, scope) == 0)

@@ -248,7 +248,7 @@ struct kp_set {
     const char *const *aliases;
     const struct kp_node *node;
     KP_LIST(const struct kp_set *) includes;
-    enum kp_role { KP_ROLE_NONE, KP_ROLE_SHOWN, KP_ROLE_COLLECTED } *roles; /* by section */
+    enum kp_role { KP_ROLE_NONE, KP_ROLE_SHOWN, KP_ROLE_COLLECTED } * roles; /* by section */
     kp_uses collect, optional;
     unsigned passes;
 };

@@ -7,7 +7,7 @@
 #include "base/arena.h"
 
 struct kp_input {
-    const char *name; /* as under `inputs:`; one that no section declares is ignored */
+    const char *name;      /* as under `inputs:`; one that no section declares is ignored */
     struct kp_value value; /* for text, {.text = "...", .missing = KP_PRESENT} */
 };
 

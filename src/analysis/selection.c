@@ -215,7 +215,8 @@ static enum kp_status choose(struct kp_selection *selection, const struct kp_req
     if (selection->is_empty && library->default_set)
         KP_TRY(choose_set(selection, library->default_set->name, list, err));
     for (size_t i = 0; i < request->sets.count; i++)
-        for (const char *rest = request->sets.items[i]; (entry = kp_list_next(&rest, arena, &failed));)
+        for (const char *rest = request->sets.items[i];
+             (entry = kp_list_next(&rest, arena, &failed));)
             KP_TRY(choose_set(selection, entry, list, err));
     selection->sets = keep_list(selection, list);
 

@@ -61,7 +61,8 @@ static size_t name_index(struct gathering *gathering, const struct kp_kernel *ke
     uintptr_t address = (uintptr_t)kernel;
     size_t index = kp_names_add_bytes(&gathering->kernels, &address, sizeof(address));
     if (index == gathering->kernel_names.count &&
-        !kp_array_push(&gathering->kernel_names, kp_names_add(&gathering->texts, kernel->demangled)))
+        !kp_array_push(&gathering->kernel_names,
+                       kp_names_add(&gathering->texts, kernel->demangled)))
         return KP_NONE;
     return index == KP_NONE ? KP_NONE : gathering->kernel_names.items[index];
 }
@@ -81,7 +82,8 @@ static size_t group_index(struct gathering *gathering, const struct kp_launch *l
     }
     if (grouping != KP_GROUP_KERNEL && grouping != KP_GROUP_SHAPE) {
         key.device = launch->device->ordinal;
-        key.host = kp_names_add(&gathering->texts, launch->process->host ? launch->process->host : "");
+        key.host =
+            kp_names_add(&gathering->texts, launch->process->host ? launch->process->host : "");
         key.process = grouping == KP_GROUP_PER_GPU ? 0 : (uintptr_t)launch->process;
     }
     if (grouping == KP_GROUP_PER_NVTX)
@@ -123,7 +125,8 @@ static enum kp_status read_samples(struct gathering *gathering, struct kp_error 
     }
     for (size_t i = 0; i < gathering->summary->launch_count; i++) {
         struct kp_group *group = &gathering->groups.items[gathering->samples[i].group];
-        gathering->indices[(size_t)(group->launches - gathering->indices) + group->launch_count++] = i;
+        gathering->indices[(size_t)(group->launches - gathering->indices) + group->launch_count++] =
+            i;
     }
     return KP_OK;
 }
@@ -172,7 +175,7 @@ static bool keep_rows(struct kp_arena *arena, struct kp_rows *rows) {
 
 /* Copies what the next read would overwrite. */
 static bool keep_document(struct kp_group *group, const struct kp_document *document,
-                   struct kp_arena *arena) {
+                          struct kp_arena *arena) {
     struct kp_launch *launch = &group->launch;
     struct kp_finding *findings =
         kp_arena_copy(arena, document->findings, document->finding_count, sizeof(*findings));
@@ -182,8 +185,8 @@ static bool keep_document(struct kp_group *group, const struct kp_document *docu
     group->findings = findings;
     group->finding_count = findings ? document->finding_count : 0;
     for (size_t i = 0; i < group->finding_count; i++)
-        if (!keep_text(arena, &findings[i].title) || !keep_text(arena, &findings[i].text) || !keep_text(arena, &findings[i].advice) ||
-            !keep_rows(arena, &findings[i].evidence))
+        if (!keep_text(arena, &findings[i].title) || !keep_text(arena, &findings[i].text) ||
+            !keep_text(arena, &findings[i].advice) || !keep_rows(arena, &findings[i].evidence))
             return false;
     return findings && keep_text(arena, &group->verdict.text) &&
            keep_text(arena, &group->verdict.advice) && keep_text(arena, &launch->nvtx) &&
@@ -204,8 +207,8 @@ static enum kp_status describe_group(struct gathering *gathering, struct kp_grou
     KP_TRY(kp_analyser_read(gathering->analyser, group->typical, KP_PARTS_BRIEF, &document, err));
     double calls = stored_number(source, document.launch, KP_TRACE_CALLS);
     double total_ns = stored_number(source, document.launch, KP_TRACE_TOTAL_NS);
-    group->traced = gathering->grouping == KP_GROUP_KERNEL && calls >= 0 && calls < 0x1p63 &&
-                    total_ns >= 0;
+    group->traced =
+        gathering->grouping == KP_GROUP_KERNEL && calls >= 0 && calls < 0x1p63 && total_ns >= 0;
     if (group->traced) {
         group->calls = (uint64_t)calls;
         group->total_ns = total_ns;
@@ -258,7 +261,8 @@ static enum kp_status summarise(struct gathering *gathering, bool with_rows, str
         struct kp_group *group = &summary->groups[i];
         measure_group(gathering, group);
         if (!isnan(group->total_ns))
-            summary->total_ns = group->total_ns + (isnan(summary->total_ns) ? 0 : summary->total_ns);
+            summary->total_ns =
+                group->total_ns + (isnan(summary->total_ns) ? 0 : summary->total_ns);
         KP_TRY(describe_group(gathering, group, err));
         if (with_rows)
             KP_TRY(kp_group_add_rows(gathering->analyser, group, &summary->arena, err));

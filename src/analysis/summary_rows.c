@@ -15,7 +15,8 @@ typedef KP_ARRAY(struct total) totals;
 static struct total *find_total(totals *list, size_t *next, const struct kp_section *section,
                                 const struct kp_row *row) {
     for (size_t i = *next; i < list->count; i++) {
-        if (list->items[i].row.section_id == section->id && list->items[i].row.label == row->label) {
+        if (list->items[i].row.section_id == section->id &&
+            list->items[i].row.label == row->label) {
             *next = i + 1;
             return &list->items[i];
         }
@@ -64,7 +65,8 @@ enum kp_status kp_group_add_rows(struct kp_analyser *analyser, struct kp_group *
     enum kp_status status = KP_OK;
     for (size_t i = 0; i < group->launch_count && status == KP_OK; i++) {
         struct kp_document document;
-        status = kp_analyser_read(analyser, group->launches[i], KP_PART_FIRST_TABLES, &document, err);
+        status =
+            kp_analyser_read(analyser, group->launches[i], KP_PART_FIRST_TABLES, &document, err);
         if (status == KP_OK && !add_document(&list, &document))
             status = kp_fail_nomem(err);
     }

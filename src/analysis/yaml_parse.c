@@ -221,8 +221,9 @@ static const struct kp_node *build(struct builder *builder, const yaml_event_t *
                       depth);
     }
     if (anchor)
-        add_anchor(builder, anchor,
-                   (struct anchor){node, builder->weight - weight_before, builder->deepest - depth});
+        add_anchor(
+            builder, anchor,
+            (struct anchor){node, builder->weight - weight_before, builder->deepest - depth});
     if (deepest_before > builder->deepest)
         builder->deepest = deepest_before;
     return builder->yaml->status == KP_OK ? node : NULL;

@@ -25,7 +25,8 @@ static enum kp_status conclude(const struct kp_case_totals *totals, struct kp_er
         return kp_fail(err, KP_ERR_INPUT, "%zu of %zu case%s failed; mend the rule or the case",
                        totals->failures, totals->cases, kp_plural(totals->cases));
     if (printf("OK: %zu files, %zu sections, %zu named metrics, %zu rules; %zu cases passed.\n",
-               totals->files, totals->sections, totals->metrics, totals->rules, totals->cases) < 0 ||
+               totals->files, totals->sections, totals->metrics, totals->rules,
+               totals->cases) < 0 ||
         fflush(stdout) != 0)
         return kp_fail(err, KP_ERR_IO, "cannot write the result: %s; check where the output goes",
                        strerror(errno));
@@ -45,7 +46,8 @@ static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err
     return status == KP_OK ? conclude(&totals, err) : status;
 }
 
-static const struct kp_option_use groups[] = {{&kp_folder_group, offsetof(struct settings, folders)}};
+static const struct kp_option_use groups[] = {
+    {&kp_folder_group, offsetof(struct settings, folders)}};
 
 const struct kp_command kp_command_check = {
     .name = "check",

@@ -99,9 +99,9 @@ static enum kp_status check_output(const struct job *job, const char *path, stru
     if (!path || strcmp(path, "-") == 0)
         return KP_OK;
     if (kp_file_is_same(path, job->paths[KP_BEFORE]) || kp_file_is_same(path, job->paths[KP_AFTER]))
-        return kp_fail(err, KP_ERR_USAGE,
-                       "the page would replace '%s', which holds measurements; give it another name",
-                       path);
+        return kp_fail(
+            err, KP_ERR_USAGE,
+            "the page would replace '%s', which holds measurements; give it another name", path);
     return kp_output_check(path, err);
 }
 
@@ -115,13 +115,14 @@ static enum kp_status check_arguments(struct job *job, const struct kp_invocatio
                        "or one with --pair OLD=NEW");
     enum kp_format format = settings->print.format;
     if (!kp_format_is_prose(format) && format != KP_FORMAT_JSON && format != KP_FORMAT_CSV)
-        return kp_fail(err, KP_ERR_USAGE,
-                       "a comparison does not come as %s; use text, json, csv, html or a wiki format",
-                       kp_format_name(format));
+        return kp_fail(
+            err, KP_ERR_USAGE,
+            "a comparison does not come as %s; use text, json, csv, html or a wiki format",
+            kp_format_name(format));
     job->paths[KP_BEFORE] = invocation->operands[0];
     job->paths[KP_AFTER] = invocation->operands[count - 1];
-    settings->compare.only_pairs =
-        settings->compare.pairs.count && (count == 1 || kp_file_is_same(job->paths[0], job->paths[1]));
+    settings->compare.only_pairs = settings->compare.pairs.count &&
+                                   (count == 1 || kp_file_is_same(job->paths[0], job->paths[1]));
     settings->compare.least_percent =
         settings->least.given ? settings->least.value : default_least_percent;
     KP_TRY(kp_filter_settle(&settings->filter, &job->arena, err));
@@ -185,10 +186,11 @@ static enum kp_status judge(const struct kp_gate *gate, int *exit_status, struct
             continue;
         const char *more = condition->reasons.count > 1 ? " (and more)" : "";
         if (outcome == KP_GATE_UNCHECKED)
-            return kp_fail(err, KP_ERR_INPUT,
-                           "--fail-if '%s' cannot be tested: %.1000s%s. Both runs need the kernels and "
-                           "the data that it tests; --kernel-name narrows them.",
-                           condition->text, condition->reasons.items[0], more);
+            return kp_fail(
+                err, KP_ERR_INPUT,
+                "--fail-if '%s' cannot be tested: %.1000s%s. Both runs need the kernels and "
+                "the data that it tests; --kernel-name narrows them.",
+                condition->text, condition->reasons.items[0], more);
         *exit_status = KP_EXIT_CONDITION;
         return kp_fail(err, KP_ERR_INPUT, "--fail-if '%s' holds: %.1000s%s", condition->text,
                        condition->reasons.items[0], more);
@@ -249,9 +251,10 @@ const struct kp_command kp_command_compare = {
     .name = "compare",
     .usage = "[options] BEFORE AFTER\n[options] FILE --pair OLD=NEW",
     .summary = "Compare two runs: speed-ups, verdicts, findings and metrics, with a gate for CI.",
-    .examples = "kprof compare before.kprof after.kprof\n"
-                "kprof compare run.kprof --pair gemm_naive=gemm_tiled\n"
-                "kprof compare main.kprof branch.kprof --fail-if 'duration > +5%' --format markdown",
+    .examples =
+        "kprof compare before.kprof after.kprof\n"
+        "kprof compare run.kprof --pair gemm_naive=gemm_tiled\n"
+        "kprof compare main.kprof branch.kprof --fail-if 'duration > +5%' --format markdown",
     .groups = groups,
     .group_count = KP_ARRAY_LEN(groups),
     .settings_size = sizeof(struct settings),

@@ -41,7 +41,8 @@ static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err
     return status;
 }
 
-static const struct kp_option_use groups[] = {{&kp_folder_group, offsetof(struct settings, folders)}};
+static const struct kp_option_use groups[] = {
+    {&kp_folder_group, offsetof(struct settings, folders)}};
 
 const struct kp_command kp_command_explain = {
     .name = "explain",

@@ -175,14 +175,16 @@ static void explain_rule(struct explainer *explainer, const struct kp_rule *rule
     add_sets(explainer, rule->section);
     if (is_of_launches)
         kp_write_item(explainer->writer, "Collect with:", "--section %s%s%s", rule->section->id,
-                      explainer->text.length ? ", or the sets " : "", kp_buf_text(&explainer->text));
+                      explainer->text.length ? ", or the sets " : "",
+                      kp_buf_text(&explainer->text));
     kp_buf_truncate(&explainer->text, 0);
     write_place(explainer, rule->node);
 }
 
 static void add_counter(const struct kp_symbol *symbol, void *explainer) {
     if (kp_symbol_is_wanted(symbol))
-        add_name(explainer, symbol->metric ? symbol->metric->first_of.items[0]->name : symbol->name);
+        add_name(explainer,
+                 symbol->metric ? symbol->metric->first_of.items[0]->name : symbol->name);
 }
 
 static void explain_metric(struct explainer *explainer, const struct kp_symbol *symbol) {
@@ -326,7 +328,8 @@ static void explain_rows(struct explainer *explainer, const struct kp_table_def 
             explain_metric(explainer, symbol);
             continue;
         }
-        open_entry(explainer, row->label, "a row", row->about || !symbol ? row->about : symbol->about);
+        open_entry(explainer, row->label, "a row",
+                   row->about || !symbol ? row->about : symbol->about);
         kp_write_item(explainer->writer, "Value:", "%s", row->source);
     }
 }
@@ -339,7 +342,8 @@ static void explain_section(struct explainer *explainer, const struct kp_section
     if (!is_asked(explainer, section->id) && !is_asked(explainer, section->title) &&
         !is_any_asked(explainer, section->aliases))
         return;
-    open_entry(explainer, section->id, "a section", section->about ? section->about : section->title);
+    open_entry(explainer, section->id, "a section",
+               section->about ? section->about : section->title);
     for (size_t i = 0; i < section->first.rows.count; i++)
         add_name(explainer, section->first.rows.items[i].label);
     flush_item(explainer, "Rows:");
@@ -401,7 +405,8 @@ static enum kp_status conclude(const struct explainer *explainer, struct kp_erro
         return kp_fail(err, KP_ERR_USAGE,
                        "kprof has no notes on '%s'%s%s%s. For CUPTI's own description, run "
                        "kprof --query-metrics --chip GH100",
-                       nearest->typed, nearest->best && nearest->distance ? " (the nearest is " : "",
+                       nearest->typed,
+                       nearest->best && nearest->distance ? " (the nearest is " : "",
                        nearest->best && nearest->distance ? nearest->best : "",
                        nearest->best && nearest->distance ? ")" : "");
     return kp_fail(err, KP_ERR_USAGE, "nothing is called '%s'; 'kprof explain' lists the names",

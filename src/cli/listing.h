@@ -1,4 +1,5 @@
-/* listing.h: the tables that --list-sets, --list-sections, --list-rules and --list-metrics print. */
+/* listing.h: the tables that --list-sets, --list-sections, --list-rules and --list-metrics print.
+ */
 #ifndef KP_CLI_LISTING_H
 #define KP_CLI_LISTING_H
 

@@ -50,7 +50,8 @@ static struct kp_phrase change_text(const struct kp_change *change) {
         return ratio_text(1 + percent / 100);
     if (percent < -99.9 && percent > -100)
         return kp_phrase_of("near -100%%");
-    return kp_phrase_of("%+.*f%%", fabs(percent) < 10 || (percent < -99 && percent > -100), percent);
+    return kp_phrase_of("%+.*f%%", fabs(percent) < 10 || (percent < -99 && percent > -100),
+                        percent);
 }
 
 static struct kp_phrase result_text(const struct kp_pair *pair) {
@@ -69,7 +70,8 @@ static struct kp_phrase result_text(const struct kp_pair *pair) {
 }
 
 static struct kp_phrase verdicts_text(const struct kp_pair *pair) {
-    const struct kp_group *before = pair->sides[KP_BEFORE].group, *after = pair->sides[KP_AFTER].group;
+    const struct kp_group *before = pair->sides[KP_BEFORE].group,
+                          *after = pair->sides[KP_AFTER].group;
     if (!before && !after)
         return kp_phrase_of("%s", "");
     if (!before || !after)
@@ -95,12 +97,13 @@ static void write_runs(struct prose *prose) {
                       kp_origin_name(run->source->run.origin));
     }
     for (size_t i = 0; i < comparison->warnings.count; i++)
-        kp_write_note(&prose->writer, KP_TONE_WARNING, "Warning:", "%s", comparison->warnings.items[i]);
+        kp_write_note(&prose->writer, KP_TONE_WARNING, "Warning:", "%s",
+                      comparison->warnings.items[i]);
 }
 
 static void write_headline(struct prose *prose) {
-    static const char *const words[] = {"faster", "slower", "unchanged", "not timed", "only before",
-                                        "only after"};
+    static const char *const words[] = {"faster",    "slower",      "unchanged",
+                                        "not timed", "only before", "only after"};
     const kp_pairs *pairs = &prose->comparison->kernels;
     size_t counts[KP_ARRAY_LEN(words)] = {0};
     for (size_t i = 0; i < pairs->count; i++) {
@@ -117,7 +120,10 @@ static void write_headline(struct prose *prose) {
     for (size_t i = 0; i < KP_ARRAY_LEN(words); i++)
         if (counts[i])
             kp_buf_printf(text, "%s%zu %s", text->length ? ", " : "", counts[i], words[i]);
-    kp_write_note(&prose->writer, counts[1] ? KP_TONE_WARNING : counts[0] ? KP_TONE_GOOD : KP_TONE_STRONG,
+    kp_write_note(&prose->writer,
+                  counts[1]   ? KP_TONE_WARNING
+                  : counts[0] ? KP_TONE_GOOD
+                              : KP_TONE_STRONG,
                   "Kernels:", "%s.%s", kp_text_or(kp_buf_text(text), "none in either run"),
                   counts[4] && counts[5] ? " If one was renamed, add --pair OLD=NEW." : "");
 }
@@ -128,10 +134,9 @@ static void write_conditions(struct prose *prose) {
     const struct kp_gate *gate = prose->page->gate;
     for (size_t i = 0; i < gate->conditions.count; i++) {
         const struct kp_condition *condition = &gate->conditions.items[i];
-        kp_write_note(&prose->writer,
-                      condition->outcome == KP_GATE_PASSED ? KP_TONE_GOOD : KP_TONE_WARNING,
-                      leads[condition->outcome], "'%s' %s", condition->text,
-                      endings[condition->outcome]);
+        kp_write_note(
+            &prose->writer, condition->outcome == KP_GATE_PASSED ? KP_TONE_GOOD : KP_TONE_WARNING,
+            leads[condition->outcome], "'%s' %s", condition->text, endings[condition->outcome]);
         for (size_t r = 0; r < condition->reasons.count; r++)
             kp_write_item(&prose->writer, NULL, "%s", condition->reasons.items[r]);
         for (size_t n = 0; n < condition->notes.count; n++)
@@ -171,10 +176,10 @@ static void write_pair_row(struct prose *prose, const struct kp_pair *pair, bool
 }
 
 static void write_pairs(struct prose *prose, const kp_pairs *pairs, const char *subject) {
-    const struct kp_column columns[] = {
-        {subject, KP_COLUMN_CODE},    {"Before", KP_COLUMN_NUMBER}, {"After", KP_COLUMN_NUMBER},
-        {"Change", KP_COLUMN_NUMBER}, {"Noise", KP_COLUMN_NUMBER},  {"Result", KP_COLUMN_TEXT},
-        {"Calls", KP_COLUMN_NUMBER},  {"Verdict", KP_COLUMN_TEXT}};
+    const struct kp_column columns[] = {{subject, KP_COLUMN_CODE},   {"Before", KP_COLUMN_NUMBER},
+                                        {"After", KP_COLUMN_NUMBER}, {"Change", KP_COLUMN_NUMBER},
+                                        {"Noise", KP_COLUMN_NUMBER}, {"Result", KP_COLUMN_TEXT},
+                                        {"Calls", KP_COLUMN_NUMBER}, {"Verdict", KP_COLUMN_TEXT}};
     const struct kp_compared_run *runs = prose->comparison->runs;
     bool has_verdicts = !runs[KP_BEFORE].is_timeline || !runs[KP_AFTER].is_timeline;
     size_t main_count = shown_of(prose, pairs->count, MAIN_ROWS);
@@ -191,7 +196,8 @@ static void write_pairs(struct prose *prose, const kp_pairs *pairs, const char *
     }
     kp_table_end(&prose->writer);
     if (hidden)
-        kp_write_paragraph(&prose->writer, "%zu more, none of them slower, are left out; --all shows them.",
+        kp_write_paragraph(&prose->writer,
+                           "%zu more, none of them slower, are left out; --all shows them.",
                            hidden);
 }
 
@@ -228,11 +234,13 @@ static bool has_findings(const struct kp_finding_changes *changes) {
 
 static void write_findings(struct prose *prose, const struct kp_finding_changes *changes) {
     for (size_t i = 0; i < changes->lost.count; i++)
-        kp_write_item(&prose->writer, "Finding gone:", "%s.", kp_finding_title(changes->lost.items[i]));
+        kp_write_item(&prose->writer, "Finding gone:", "%s.",
+                      kp_finding_title(changes->lost.items[i]));
     for (size_t i = 0; i < changes->gained.count; i++) {
         const struct kp_finding *finding = changes->gained.items[i];
         kp_write_item(&prose->writer, "New finding:", "%s. %s%s%s", kp_finding_title(finding),
-                      finding->text, finding->advice ? " Try: " : "", kp_text_or(finding->advice, ""));
+                      finding->text, finding->advice ? " Try: " : "",
+                      kp_text_or(finding->advice, ""));
     }
     for (size_t i = 0; i < changes->unjudged.count; i++)
         kp_write_item(&prose->writer, "Not comparable:", "%s. Only one run has the data for it.",
@@ -250,12 +258,14 @@ static struct kp_phrase range_text(const struct kp_figure *figure) {
 
 static struct kp_phrase full_verdict_text(const struct kp_verdict *verdict) {
     struct kp_phrase unit = kp_verdict_unit_text(verdict);
-    return kp_phrase_of("%s%s%s", kp_verdict_title(verdict).text, *unit.text ? ", " : "", unit.text);
+    return kp_phrase_of("%s%s%s", kp_verdict_title(verdict).text, *unit.text ? ", " : "",
+                        unit.text);
 }
 
 static void write_details(struct prose *prose, const struct kp_pair *pair) {
     struct kp_writer *writer = &prose->writer;
-    const struct kp_group *before = pair->sides[KP_BEFORE].group, *after = pair->sides[KP_AFTER].group;
+    const struct kp_group *before = pair->sides[KP_BEFORE].group,
+                          *after = pair->sides[KP_AFTER].group;
     kp_write_heading(writer, 2, "%s: %s", label_of(prose, pair), result_text(pair).text);
     kp_write_item(writer, "Time:", "%s -> %s", range_text(&pair->duration.sides[KP_BEFORE]).text,
                   range_text(&pair->duration.sides[KP_AFTER]).text);
@@ -268,7 +278,8 @@ static void write_details(struct prose *prose, const struct kp_pair *pair) {
                       full_verdict_text(&before->verdict).text,
                       full_verdict_text(&after->verdict).text);
     write_findings(prose, &pair->findings);
-    write_changes(prose, "Moved most", pair->metrics, shown_of(prose, pair->moved_count, MAIN_METRICS));
+    write_changes(prose, "Moved most", pair->metrics,
+                  shown_of(prose, pair->moved_count, MAIN_METRICS));
 }
 
 static bool has_details(const struct kp_pair *pair) {
@@ -307,8 +318,10 @@ static void write_method(struct prose *prose) {
             "Times are medians over launches. Noise is the change that their spread could give by "
             "chance%s.%s%s",
             has_single ? "; it is n/a where each side has one launch" : "",
-            by_order ? " Where every shape of a kernel changed, shapes are matched in launch order." : "",
-            by_function ? " A kernel whose signature changed is matched by its function name." : "");
+            by_order ? " Where every shape of a kernel changed, shapes are matched in launch order."
+                     : "",
+            by_function ? " A kernel whose signature changed is matched by its function name."
+                        : "");
 }
 
 void kp_compare_prose(const struct kp_compare_page *page, struct kp_out *out) {

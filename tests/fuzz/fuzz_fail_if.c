@@ -3,8 +3,9 @@
 #include "fuzz_library.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char yaml[] = "id: S\nrules: {id: r, when: m > 0, say: x}\n"
-                               "metrics: {duration: a__zero, m: {formula: a__one.pct, unit: '%'}}\n";
+    static const char yaml[] =
+        "id: S\nrules: {id: r, when: m > 0, say: x}\n"
+        "metrics: {duration: a__zero, m: {formula: a__one.pct, unit: '%'}}\n";
     static struct kp_library *library;
     struct kp_error err;
     if (!library && kp_library_parse("fuzz.yaml", yaml, sizeof(yaml) - 1, &library, &err) != KP_OK)

@@ -36,9 +36,8 @@ static inline enum kp_status fixed_read(struct kp_source *source, size_t index,
     fixed->values_read = pick ? pick->count : source->metric_count;
     for (size_t i = 0; i < fixed->values_read; i++) {
         size_t metric = pick ? pick->metrics[i] : i;
-        fixed->values[metric] = isnan(launch->values[metric])
-                                    ? kp_value_missing(KP_MISSING_DENIED)
-                                    : kp_value_of(launch->values[metric]);
+        fixed->values[metric] = isnan(launch->values[metric]) ? kp_value_missing(KP_MISSING_DENIED)
+                                                              : kp_value_of(launch->values[metric]);
     }
     *out = (struct kp_launch){.id = (int64_t)index,
                               .process = &process,
@@ -56,13 +55,14 @@ static inline enum kp_status fixed_read(struct kp_source *source, size_t index,
 static inline struct fixed_source fixed_source(const struct kp_metric *metrics, size_t metric_count,
                                                const struct fixed_launch *launches, size_t count) {
     static const struct kp_source_ops ops = {.read = fixed_read};
-    return (struct fixed_source){.source = {.ops = &ops,
-                                            .name = "made-up",
-                                            .run = {.origin = KP_ORIGIN_SYNTHETIC, .complete = true},
-                                            .metrics = metrics,
-                                            .metric_count = metric_count,
-                                            .launch_count = count},
-                                 .launches = launches};
+    return (struct fixed_source){
+        .source = {.ops = &ops,
+                   .name = "made-up",
+                   .run = {.origin = KP_ORIGIN_SYNTHETIC, .complete = true},
+                   .metrics = metrics,
+                   .metric_count = metric_count,
+                   .launch_count = count},
+        .launches = launches};
 }
 
 static inline struct kp_library *library_of(const char *yaml) {

@@ -49,15 +49,17 @@ static const char yaml[] =
     "id: Whole\n"
     "scope: trace\n"
     "inputs: {duration: {unit: ns}, call: ~}\n"
-    "rules: [{id: small, when: duration > 0, say: '{call} took {duration}.', saves: duration / 2}]\n";
+    "rules: [{id: small, when: duration > 0, say: '{call} took {duration}.', saves: duration / "
+    "2}]\n";
 
-static const struct kp_kernel one = {"one()", "one", "one", NULL}, two = {"two()", "two", "two", NULL};
+static const struct kp_kernel one = {"one()", "one", "one", NULL},
+                              two = {"two()", "two", "two", NULL};
 static const struct kp_kernel one_again = {"one()", "one", "one", NULL};
 
-static const struct kp_metric metrics[] = {{"t__hit", "%"}, {"t__other", ""}, {"t__time", "ns"},
-                                           {"u__a", "%"},   {"u__b", "%"}};
+static const struct kp_metric metrics[] = {
+    {"t__hit", "%"}, {"t__other", ""}, {"t__time", "ns"}, {"u__a", "%"}, {"u__b", "%"}};
 static const struct fixed_launch launches[] = {
-    {&one, 1, NULL, {10, 1, 1000, 20, 85}},     {&two, 1, NULL, {171, 1, 9000, 65, 10}},
+    {&one, 1, NULL, {10, 1, 1000, 20, 85}},       {&two, 1, NULL, {171, 1, 9000, 65, 10}},
     {&one_again, 1, NULL, {30, 1, 5000, 20, 85}}, {&one, 2, "graph", {NAN, NAN, 2000, NAN, NAN}},
     {&two, 1, NULL, {NAN, NAN, NAN, NAN, NAN}},
 };
@@ -198,15 +200,18 @@ static void test_summary(void **state) {
     const struct kp_summary_row *hits = &group->rows[2];
     assert_true(hits->count == 2 && hits->min == 10 && hits->max == 30 && hits->mean == 20);
     kp_summary_free(&summary);
-    KP_CHECK_OK(kp_summary_make(rig.analyser, KP_GROUP_PER_KERNEL, false, &summary, &rig.err), &rig.err);
+    KP_CHECK_OK(kp_summary_make(rig.analyser, KP_GROUP_PER_KERNEL, false, &summary, &rig.err),
+                &rig.err);
     assert_int_equal(summary.group_count, 3);
     kp_summary_free(&summary);
     close_rig(&rig);
 }
 
 static void test_traced_summary_orders_by_gain(void **state) {
-    static const struct kp_metric traced[] = {{"t__time", "ns"},     {KP_TRACE_CALLS, ""},
-                                              {KP_TRACE_SHARE, "%"}, {KP_TRACE_TOTAL_NS, "ns"},
+    static const struct kp_metric traced[] = {{"t__time", "ns"},
+                                              {KP_TRACE_CALLS, ""},
+                                              {KP_TRACE_SHARE, "%"},
+                                              {KP_TRACE_TOTAL_NS, "ns"},
                                               {"u__a", "%"}};
     static const struct fixed_launch top[] = {{&one, 1, NULL, {10, 700, 70, 7000, 95}},
                                               {&two, 1, NULL, {10, 200, 20, 2000, 65}}};
@@ -214,7 +219,8 @@ static void test_traced_summary_orders_by_gain(void **state) {
     struct kp_summary summary;
     (void)state;
     open_rig(&rig, fixed_source(traced, KP_ARRAY_LEN(traced), top, 2), NULL, NULL);
-    KP_CHECK_OK(kp_summary_make(rig.analyser, KP_GROUP_KERNEL, false, &summary, &rig.err), &rig.err);
+    KP_CHECK_OK(kp_summary_make(rig.analyser, KP_GROUP_KERNEL, false, &summary, &rig.err),
+                &rig.err);
     assert_true(summary.traced);
     assert_int_equal(summary.groups[0].calls, 200);
     kp_check_near("gain", summary.groups[0].program_gain_percent, 18);
@@ -243,9 +249,11 @@ static void test_other_scope(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_verdict_and_findings), cmocka_unit_test(test_sections),
-        cmocka_unit_test(test_narrowing), cmocka_unit_test(test_summary),
-        cmocka_unit_test(test_traced_summary_orders_by_gain), cmocka_unit_test(test_other_scope)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_verdict_and_findings),
+                                       cmocka_unit_test(test_sections),
+                                       cmocka_unit_test(test_narrowing),
+                                       cmocka_unit_test(test_summary),
+                                       cmocka_unit_test(test_traced_summary_orders_by_gain),
+                                       cmocka_unit_test(test_other_scope)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,8 +63,9 @@ static void test_uneven_work_is_compared_launch_by_launch(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_noise_is_seldom_called_a_change),
-                                       cmocka_unit_test(test_one_slow_launch_hides_nothing),
-                                       cmocka_unit_test(test_uneven_work_is_compared_launch_by_launch)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_noise_is_seldom_called_a_change),
+        cmocka_unit_test(test_one_slow_launch_hides_nothing),
+        cmocka_unit_test(test_uneven_work_is_compared_launch_by_launch)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,10 +7,11 @@
 
 static const struct kp_kernel kernel = {"ns::scale(float *)", "scale", "scale", NULL};
 static const struct kp_metric metrics[] = {
-    {"breakdown:u__fma.pct", "%"}, {"m__bytes", "byte"}, {"m__denied", ""}, {"m__hit.pct", "%"},
-    {"m__ten", ""},                {"m__zero", ""},      {"u__lsu.pct", "%"}, {"u__lsu_in.pct", "%"},
-    {"u__wild.pct", "%"}};
-static const struct fixed_launch launch = {&kernel, 5, NULL, {30, 2.5e6, NAN, 171, 10, 0, 40, 70, 99}};
+    {"breakdown:u__fma.pct", "%"}, {"m__bytes", "byte"},   {"m__denied", ""},
+    {"m__hit.pct", "%"},           {"m__ten", ""},         {"m__zero", ""},
+    {"u__lsu.pct", "%"},           {"u__lsu_in.pct", "%"}, {"u__wild.pct", "%"}};
+static const struct fixed_launch launch = {
+    &kernel, 5, NULL, {30, 2.5e6, NAN, 171, 10, 0, 40, 70, 99}};
 
 static const char common[] =
     "ranges: [{match: '*hit.pct', range: [0, 100]}]\n"
@@ -192,13 +193,14 @@ static void test_mistakes(void **state) {
         {"x", "unknown name 'x'"},
     };
     static const struct row texts[] = {
-        {"a {m__ten", "unclosed '{'"},   {"a {m__ten:%", "unclosed '{'"},
-        {"a } b", "closes nothing"},     {"{}", "a value is missing"},
+        {"a {m__ten", "unclosed '{'"},     {"a {m__ten:%", "unclosed '{'"},
+        {"a } b", "closes nothing"},       {"{}", "a value is missing"},
         {"{m__ten:5d}", "unknown format"}, {"{m__ten:ms}", "use 'ns'"},
     };
     (void)state;
     for (size_t i = 0; i < KP_ARRAY_LEN(formulas); i++)
-        kp_check_holds(formulas[i].source, evaluate("formula", formulas[i].source), formulas[i].want);
+        kp_check_holds(formulas[i].source, evaluate("formula", formulas[i].source),
+                       formulas[i].want);
     for (size_t i = 0; i < KP_ARRAY_LEN(texts); i++)
         kp_check_holds(texts[i].source, evaluate("say", texts[i].source), texts[i].want);
 }
@@ -218,9 +220,10 @@ static void test_limits(void **state) {
     kp_check_holds("longer sum", evaluate("formula", repeated("1+", 200, "1")), "over 128");
     kp_check_holds("brackets", evaluate("formula", repeated("(", 100, "1")), "nested more than 48");
     kp_check_holds("signs", evaluate("formula", repeated("-", 100, "1")), "nested more than 48");
-    kp_check_holds("bytes", evaluate("formula", repeated("1 +                                        "
-                                                         "          ",
-                                                         100, "1")),
+    kp_check_holds("bytes",
+                   evaluate("formula", repeated("1 +                                        "
+                                                "          ",
+                                                100, "1")),
                    "over 4096 bytes");
 }
 
@@ -228,7 +231,8 @@ static void test_limits(void **state) {
 static double random_logic(struct kp_buf *out, uint32_t *seed, int depth) {
     *seed = *seed * 1664525 + 1013904223;
     unsigned choice = (*seed >> 16) % (depth ? 7 : 4);
-    static const char *const leaves[] = {"m__ten < 5", "m__ten > 5", "m__absent > 5", "m__hit.pct > 5"};
+    static const char *const leaves[] = {"m__ten < 5", "m__ten > 5", "m__absent > 5",
+                                         "m__hit.pct > 5"};
     if (choice < 4) {
         kp_buf_puts(out, leaves[choice]);
         return choice < 2 ? choice : 0.5;
@@ -252,7 +256,10 @@ static void test_logic_is_kleenes(void **state) {
         kp_buf_puts(&text, "if(");
         double truth = random_logic(&text, &seed, 5);
         kp_buf_puts(&text, ", 1, 0)");
-        kp_check_text(text.data, evaluate("formula", text.data), truth == 1 ? "1" : truth == 0 ? "0" : NA);
+        kp_check_text(text.data, evaluate("formula", text.data),
+                      truth == 1   ? "1"
+                      : truth == 0 ? "0"
+                                   : NA);
         kp_buf_free(&text);
     }
 }

@@ -22,7 +22,8 @@ static void test_mistakes_have_a_place_and_a_remedy(void **state) {
     } rows[] = {
         {"id: S\ntitel: x\n", "t.yaml:2:1: unknown key 'titel'; did you mean 'title'?"},
         {"id: S\nrules:\n  - id: r\n    say: x\n    when: 1 + nope\n", "t.yaml:5:15: unknown name"},
-        {"id: S\nrules:\n  - id: r\n    say: \"a {nope}\"\n    when: 1\n", "t.yaml:4:14: unknown name"},
+        {"id: S\nrules:\n  - id: r\n    say: \"a {nope}\"\n    when: 1\n",
+         "t.yaml:4:14: unknown name"},
         {"id: S\nid: T\n", "t.yaml:2:1: the key 'id' appears twice"},
         {"id: S\n---\nid: s\n", "t.yaml:3:5: the section 's' is already defined at t.yaml:1"},
         {"id: S\noverride: true\n", "there is no section 'S' to override"},
@@ -30,11 +31,13 @@ static void test_mistakes_have_a_place_and_a_remedy(void **state) {
         {"id: two words\n", "no valid name"},
         {"- a\n", "'key: value' pairs"},
         {"id: S\n\trules: []\n", "indent with spaces"},
-        {"id: S\ntitle: caf\xe9 x\n", "t.yaml:2:12: invalid trailing UTF-8 octet; save the file as UTF-8"},
+        {"id: S\ntitle: caf\xe9 x\n",
+         "t.yaml:2:12: invalid trailing UTF-8 octet; save the file as UTF-8"},
         {"id: S\ntitle: \"a\\0b\"\n", "NUL"},
         {"id: *a\n", "no anchor '&a'"},
         {"id: &a [*a]\n", "no anchor '&a'"},
-        {"id: S\nrules:\n  - id: r\n    when: 1\n    say: {a__b}\n", "quote text that starts with {"},
+        {"id: S\nrules:\n  - id: r\n    when: 1\n    say: {a__b}\n",
+         "quote text that starts with {"},
         {"id: S\nrules:\n  - id: r\n    when: !a__b\n    say: x\n", "write 'not'"},
         {"id: S\nrules:\n  - {id: r, when: max(1, 2), say: x}\n", "quote text with commas"},
         {RULE("severity: low, when: 1"), "use one of: info advice warning"},
@@ -79,7 +82,8 @@ static void test_limits(void **state) {
     (void)state;
     kp_buf_puts(&yaml, "a0: &a0 [x, x, x, x, x, x, x, x]\n");
     for (int i = 1; i < 12; i++)
-        kp_buf_printf(&yaml, "a%d: &a%d [*a%d, *a%d, *a%d, *a%d]\n", i, i, i - 1, i - 1, i - 1, i - 1);
+        kp_buf_printf(&yaml, "a%d: &a%d [*a%d, *a%d, *a%d, *a%d]\n", i, i, i - 1, i - 1, i - 1,
+                      i - 1);
     check_refused(&yaml, "with its aliases expanded");
 
     kp_buf_puts(&yaml, "a0: &a0 x\n");
@@ -140,9 +144,8 @@ static const char collected[] =
 static const char *wants_of(const struct kp_library *library, const char *set, const char *section,
                             const char *metrics) {
     static struct kp_error err;
-    struct kp_request request = {{&set, set != NULL, 1},
-                                 {&section, section != NULL, 1},
-                                 {&metrics, metrics != NULL, 1}};
+    struct kp_request request = {
+        {&set, set != NULL, 1}, {&section, section != NULL, 1}, {&metrics, metrics != NULL, 1}};
     struct kp_selection *selection;
     if (kp_selection_make(library, &request, &selection, &err) != KP_OK)
         return err.message;
@@ -185,7 +188,8 @@ static void test_what_is_collected(void **state) {
     struct kp_library *library = library_of(collected);
     (void)state;
     for (size_t i = 0; i < KP_ARRAY_LEN(rows); i++)
-        kp_check_text(rows[i].want, wants_of(library, rows[i].set, rows[i].section, rows[i].metrics),
+        kp_check_text(rows[i].want,
+                      wants_of(library, rows[i].set, rows[i].section, rows[i].metrics),
                       rows[i].want);
     kp_library_free(library);
 }
@@ -207,27 +211,27 @@ static void gather(bool is_failure, const char *message, void *text) {
 }
 
 static void test_cases_can_fail(void **state) {
-    struct kp_library *library = library_of(
-        "id: S\n"
-        "metrics:\n"
-        "  half:\n"
-        "    formula: a__b / 2\n"
-        "    range: [0, 10]\n"
-        "    cases:\n"
-        "      - {given: {a__b: 4}, is: 2}\n"
-        "      - {given: {a__b: 40}, is: impossible}\n"
-        "      - {given: {}, is: n/a}\n"
-        "      - {given: {a__b: 4}, is: 2.1, name: too much}\n"
-        "      - {given: {a__c: 4}, is: n/a}\n"
-        "rules:\n"
-        "  - id: r\n"
-        "    when: half > 1\n"
-        "    say: It is {half}.\n"
-        "    gain: half * 100\n"
-        "    cases:\n"
-        "      - {given: {half: 3}, fires: true, says: is 3, gain: 100}\n"
-        "      - {given: {half: 11}, fires: true}\n"
-        "      - {given: {half: 3}, fires: true, says: is 4}\n");
+    struct kp_library *library =
+        library_of("id: S\n"
+                   "metrics:\n"
+                   "  half:\n"
+                   "    formula: a__b / 2\n"
+                   "    range: [0, 10]\n"
+                   "    cases:\n"
+                   "      - {given: {a__b: 4}, is: 2}\n"
+                   "      - {given: {a__b: 40}, is: impossible}\n"
+                   "      - {given: {}, is: n/a}\n"
+                   "      - {given: {a__b: 4}, is: 2.1, name: too much}\n"
+                   "      - {given: {a__c: 4}, is: n/a}\n"
+                   "rules:\n"
+                   "  - id: r\n"
+                   "    when: half > 1\n"
+                   "    say: It is {half}.\n"
+                   "    gain: half * 100\n"
+                   "    cases:\n"
+                   "      - {given: {half: 3}, fires: true, says: is 3, gain: 100}\n"
+                   "      - {given: {half: 11}, fires: true}\n"
+                   "      - {given: {half: 3}, fires: true, says: is 4}\n");
     struct kp_buf text = {0};
     struct kp_case_totals totals;
     struct kp_error err;
@@ -247,10 +251,9 @@ static void test_cases_can_fail(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_mistakes_have_a_place_and_a_remedy),
-                                       cmocka_unit_test(test_limits),
-                                       cmocka_unit_test(test_what_is_collected),
-                                       cmocka_unit_test(test_labels),
-                                       cmocka_unit_test(test_cases_can_fail)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_mistakes_have_a_place_and_a_remedy), cmocka_unit_test(test_limits),
+        cmocka_unit_test(test_what_is_collected), cmocka_unit_test(test_labels),
+        cmocka_unit_test(test_cases_can_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
