@@ -51,11 +51,9 @@ rows:
   - label: Avg. Divergent Branches
     metric: smsp__sass_branch_targets_threads_divergent.avg
     about: Branches that split a warp, for the average scheduler.
-  - label: Branch Instructions Ratio
-    metric: derived__smsp__inst_executed_op_branch_pct
-    collect: false
-    optional: true
-    about: Branches as a fraction of all instructions.
+
+labels:
+  Branch Instructions Ratio: derived__smsp__inst_executed_op_branch_pct
 
 ---
 id: WorkloadDistribution
