@@ -7,18 +7,20 @@ fail() { say "$*" && exit 1; }
 declare -A debian_packages=(
     [build]="build-essential cmake ninja-build python3 libyaml-dev libsqlite3-dev libpcre2-dev
              libiberty-dev libcmocka-dev"
-    [test]="pkg-config cmark-gfm pandoc openmpi-bin locales man-db zsh"
+    [test]="pkg-config cmark-gfm pandoc openmpi-bin locales groff-base zsh"
     [lint]="clang-format clang-tidy shellcheck flake8 mypy"
     [fuzz]="clang libclang-rt-dev"
-    [package]="dpkg-dev"
+    [bench]="time"
+    [package]="dpkg-dev file"
 )
 declare -A other_packages=(
     [build]="gcc, CMake 3.21, Ninja, Python 3, and the development packages of libyaml, SQLite,
 PCRE2, libiberty (binutils) and CMocka. On Fedora: dnf install gcc cmake ninja-build python3
 libyaml-devel sqlite-devel pcre2-devel binutils-devel libcmocka-devel"
-    [test]="pkg-config, cmark-gfm, pandoc, Open MPI, Chromium, Node.js 18, zsh and man"
+    [test]="pkg-config, cmark-gfm, pandoc, Open MPI, Chromium, Node.js 18, zsh and groff"
     [lint]="clang-format and clang-tidy 14, ShellCheck, flake8, mypy and Node.js 18"
     [fuzz]="clang with compiler-rt"
+    [bench]="GNU time"
     [package]="dpkg-deb"
 )
 

@@ -43,7 +43,8 @@ static const char *find_function(const char *demangled, size_t *length) {
             break;
         } else if (*at == '(' || *at == '<') {
             at = skip_group(at);
-        } else if (strchr(": *&", *at)) {
+        } else if (strchr(": *&", *at) ||
+                   kp_text_starts(at, ">::")) { /* Exports hold "unnamed>::". */
             at++;
         } else {
             name = NULL;

@@ -28,7 +28,8 @@ static const struct kp_option options[] = {
      .arg = "ID",
      .set = kp_set_text,
      FIELD(spec.kernel_id),
-     .help = "Take launches by context:stream:[regex:]name:invocation; :::1 is each kernel's first.",
+     .help =
+         "Take launches by context:stream:[regex:]name:invocation; :::1 is each kernel's first.",
      .man = "An empty field matches all. The invocation counts from 1 for each kernel and is a "
             "pattern, so :::.*0 takes every tenth."},
     {.name = "launch-skip",

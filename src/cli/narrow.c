@@ -10,9 +10,13 @@ enum { LISTED_KERNELS = 20 };
 
 /* In the order in which the filters apply. */
 enum dropped_by { BEFORE_MATCH, KERNEL_NAME, DEVICES, KERNEL_ID, INCLUDE, EXCLUDE, SKIP, NOTHING };
-static const char *const option_names[NOTHING] = {
-    "launch-skip-before-match", "kernel-name",  "devices",    "kernel-id",
-    "nvtx-include",             "nvtx-exclude", "launch-skip"};
+static const char *const option_names[NOTHING] = {"launch-skip-before-match",
+                                                  "kernel-name",
+                                                  "devices",
+                                                  "kernel-id",
+                                                  "nvtx-include",
+                                                  "nvtx-exclude",
+                                                  "launch-skip"};
 
 struct narrowed {
     struct kp_source source;

@@ -52,7 +52,8 @@ static enum kp_status show_result(struct kp_profile *profile, struct kp_source *
     if (settings->print.format == KP_FORMAT_CSV && !settings->output_file &&
         kp_log_stream() == stdout && settings->quiet)
         putchar('\n');
-    settings->print.notices_shown = settings->print.format == KP_FORMAT_TEXT && !settings->output_file;
+    settings->print.notices_shown =
+        settings->print.format == KP_FORMAT_TEXT && !settings->output_file;
     return kp_profile_show(profile, source, err);
 }
 

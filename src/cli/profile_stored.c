@@ -23,7 +23,8 @@ static enum kp_status evaluate_spool(struct kp_profile *profile, struct kp_sourc
         plan.mode == KP_MODE_TRACE) {
         struct kp_trace_result traced = {0};
         status = kp_trace_read(settings->input, report, &traced, err);
-        result = (struct kp_profile_result){.launches = traced.events, .complete = traced.complete,
+        result = (struct kp_profile_result){.launches = traced.events,
+                                            .complete = traced.complete,
                                             .exit_status = traced.exit_status};
     } else {
         status = kp_profile_read(settings->input, settings->run.cupti, report, &result, err);

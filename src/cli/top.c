@@ -93,7 +93,8 @@ static enum kp_status find_measured(struct top *top, struct kp_error *err) {
         for (size_t p = 0; status == KP_OK && p < top->picks.count; p++) {
             struct pick *pick = &top->picks.items[p];
             const struct kp_event_shape *shape = pick->row->typical.shape;
-            if (pick->launch_id != KP_UNKNOWN || strcmp(pick->row->name, launch.kernel->demangled) != 0)
+            if (pick->launch_id != KP_UNKNOWN ||
+                strcmp(pick->row->name, launch.kernel->demangled) != 0)
                 continue;
             pick->launch_id = launch.id;
             pick->shape_differs = memcmp(shape->grid, launch.grid, sizeof(launch.grid)) != 0 ||
@@ -161,16 +162,17 @@ static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profi
     kp_log_info("--top runs the program twice. Run 1 of 2: tracing, to rank its kernels.");
     struct kp_trace_result traced = {0};
     enum kp_status status = trace_program(top, &traced, err);
-    *result = (struct kp_profile_result){.complete = traced.complete,
-                                         .exit_status = traced.exit_status};
+    *result =
+        (struct kp_profile_result){.complete = traced.complete, .exit_status = traced.exit_status};
     KP_TRY(status);
     if (top->stats)
         KP_TRY(pick_kernels(top, count, err));
     if (top->picks.count == 0) {
         size_t kernel_count = top->stats ? top->stats->kernels.count : 0;
         kp_log_warning("No kernels were profiled: %s.",
-                       kernel_count ? "--kernel-name matches none that ran; `kprof trace` lists them"
-                                    : "the traced run launched none");
+                       kernel_count
+                           ? "--kernel-name matches none that ran; `kprof trace` lists them"
+                           : "the traced run launched none");
         if (top->request->settings->fails_if_empty && result->exit_status == 0)
             result->exit_status = 1;
         return KP_OK;

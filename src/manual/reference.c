@@ -22,7 +22,8 @@ static const struct entry variables[] = {
     {"CUDA_HOME", "A toolkit in which to look for CUPTI."},
     {"NO_COLOR", "Turns colour off."},
     {"TMPDIR", "Where the private temporary folders go."},
-    {"XDG_STATE_HOME", "The last run is kept in its kprof folder; by default ~/.local/state/kprof."},
+    {"XDG_STATE_HOME",
+     "The last run is kept in its kprof folder; by default ~/.local/state/kprof."},
 };
 
 static const char syntax[] =

@@ -41,11 +41,19 @@ static void test_numbers_spoken(void **state) {
         double value;
         const char *unit, *want;
     } cases[] = {
-        {12500, "ns", "12.5 us"},        {91.2, "%", "91%"},
-        {0.234, "%", "0.2%"}, {0.001, "%", "<0.1%"}, {99.97, "%", "99.9%"}, {7.11, "%", "7.1%"},           {1.2e9, "byte/s", "1.2 GB/s"},
-        {512, "byte", "512 B"},          {49152, "byte/block", "49.2 KB/block"},
-        {2.5e12, "flop/s", "2.5 TFLOP/s"}, {3e6, "", "3 million"},
-        {1568, "warp", "1568 warp"},     {NAN, "ns", "n/a"},
+        {12500, "ns", "12.5 us"},
+        {91.2, "%", "91%"},
+        {0.234, "%", "0.2%"},
+        {0.001, "%", "<0.1%"},
+        {99.97, "%", "99.9%"},
+        {7.11, "%", "7.1%"},
+        {1.2e9, "byte/s", "1.2 GB/s"},
+        {512, "byte", "512 B"},
+        {49152, "byte/block", "49.2 KB/block"},
+        {2.5e12, "flop/s", "2.5 TFLOP/s"},
+        {3e6, "", "3 million"},
+        {1568, "warp", "1568 warp"},
+        {NAN, "ns", "n/a"},
     };
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++)
         kp_check_text(cases[i].want, kp_number_spoken(cases[i].value, cases[i].unit).text,
@@ -76,8 +84,8 @@ static void test_printable(void **state) {
 static void test_nearest(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"ful", "full"}, {"baisc", "basic"}, {"DETAILED", "detailed"}, {"roof", "roofline"},
-        {"zzz", "-"},
+        {"ful", "full"},      {"baisc", "basic"}, {"DETAILED", "detailed"},
+        {"roof", "roofline"}, {"zzz", "-"},
     };
     static const char *const sets[] = {"quick", "basic", "detailed", "full", "roofline"};
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++) {
@@ -149,8 +157,10 @@ static void test_short_names(void **state) {
         {"void each<2, void run<copy(Iter &)::[lambda() (instance 3)]>(Iter &)::[lambda(int) "
          "(instance 1)]>(int, T3)",
          "each", "each<2, run<copy>>"},
-        {"void k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb>>()",
+        {"void "
+         "k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb>>()",
          "k", "k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb...>"},
+        {"unnamed>::k(int)", "k", "k"},
         {"void cut<int, flo", "cut", "cut<int, flo"},
         {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
         {"</script>", "</script>", "</script>"},
@@ -167,7 +177,8 @@ static const char *filter_outcome(const struct kp_filter_spec *spec, struct kp_e
     struct kp_filter *filter = NULL;
     if (kp_filter_compile(spec, &filter, err) != KP_OK)
         return err->message;
-    enum kp_filtered by = kp_filter_kernel(filter, "scale", "ns::scale(float *)", "_ZN2ns5scaleEPf");
+    enum kp_filtered by =
+        kp_filter_kernel(filter, "scale", "ns::scale(float *)", "_ZN2ns5scaleEPf");
     by = by ? by : kp_filter_place(filter, 1, 1, 7);
     by = by ? by : kp_filter_invocation(filter, 10);
     kp_filter_free(filter);

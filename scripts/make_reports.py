@@ -1,0 +1,97 @@
+"""Makes the synthetic examples in reports/ on the stand-in driver, and docs/options.md."""
+
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from standin_run import BUILD, KPROF, ROOT, run_live
+
+REPORTS = ROOT / "reports"
+SAXPY = "_Z5saxpyifPKfPf grid=262144 block=256"
+TRANSPOSE = "_Z9transposePKfPfi grid=256,256 block=32,8"
+POLYNOMIAL = "_Z10polynomialILi64EEvPKfPfi grid=16896 block=256"
+REDUCE = "_Z10reduce_sumPKfPfi grid=16 block=256"
+
+SCENARIO = """
+kernel *saxpy* like=memory ns=268000 regs=16
+value *saxpy* fma_pct 1
+value *saxpy* l1_hit_pct 0
+value *saxpy* l2_hit_pct 2
+kernel *polynomial* like=compute ns=410000 regs=32
+kernel *reduce_sum* like=latency ns=155000 regs=20 static=1024
+"""
+STRIDED = """
+kernel *transpose* like=memory ns=620000 regs=18
+value *transpose* dram_pct 26
+value *transpose* l2_pct 84
+value *transpose* l1_pct 58
+value *transpose* fma_pct 0
+value *transpose* l2_hit_pct 78
+value *transpose* used_bytes_per_sector 8
+"""
+TILED = """
+kernel *transpose* like=memory ns=196000 regs=24 static=4224
+value *transpose* dram_pct 83
+value *transpose* fma_pct 0
+"""
+KERNELS = f"repeat 3 {{ launch {SAXPY}; launch {TRANSPOSE}; launch {POLYNOMIAL}; launch {REDUCE} }}"
+STEPS = f"""
+runtime on; stream s; alloc input 16M kind=pageable; alloc data 16M; alloc sum 4 kind=pageable
+repeat 6 {{
+    push "step %i"
+    push load; spin 2; copy data input; pop
+    push compute; launch {SAXPY} stream=s; launch {TRANSPOSE} stream=s
+    launch {POLYNOMIAL} stream=s; launch {REDUCE} stream=s; sync stream=s; pop
+    copy sum data bytes=4
+    pop
+}}
+"""
+
+
+def keep(report: Path) -> None:
+    """Moves a report to reports/, without the names of this machine and its folders."""
+    with closing(sqlite3.connect(report, isolation_level=None)) as database:
+        for (table,) in database.execute("SELECT t.name FROM sqlite_schema t, pragma_table_info("
+                                         "t.name) c WHERE t.type = 'table' AND c.name = 'host'"
+                                         ).fetchall():
+            database.execute(f"UPDATE {table} SET host = 'localhost'")
+        database.execute("DELETE FROM facts WHERE key IN ('host', 'cupti-path')")
+        database.execute("VACUUM")
+    shutil.copyfile(report, REPORTS / report.name)
+
+
+def render(output: str, *args: str) -> None:
+    subprocess.run([KPROF, *args, "--output-file", output], cwd=REPORTS, check=True)
+
+
+def photograph(page: str, picture: str, size: str, folder: Path) -> None:
+    subprocess.run(["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars",
+                    "--disable-background-networking", "--disable-component-update",
+                    "--disable-sync", "--disable-quic", "--no-first-run",
+                    f"--user-data-dir={folder / 'browser'}", f"--window-size={size}",
+                    f"--screenshot={REPORTS / picture}", (REPORTS / page).as_uri()],
+                   check=True, capture_output=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        run_live(folder, ["--set", "full", "-o", "demo"], KERNELS, SCENARIO + STRIDED)
+        run_live(folder, ["--set", "full", "-o", "demo-tiled"], KERNELS, SCENARIO + TILED)
+        run_live(folder, ["trace", "-o", "demo-trace"], STEPS, SCENARIO + STRIDED)
+        for report in folder.glob("*.kprof"):
+            keep(report)
+        render("demo.html", "-i", "demo.kprof", "--format", "html")
+        render("demo.md", "-i", "demo.kprof", "--format", "markdown")
+        render("compare.md", "compare", "demo.kprof", "demo-tiled.kprof", "--format", "markdown")
+        render("timeline.html", "-i", "demo-trace.kprof", "--format", "html")
+        photograph("demo.html", "demo.png", "1200,1150", folder)
+    subprocess.run([BUILD / "src" / "kprof-manual", "markdown", ROOT / "docs" / "options.md"],
+                   check=True)
+
+
+if __name__ == "__main__":
+    main()
