@@ -115,6 +115,8 @@ static enum kp_status take_absent(struct kp_profiling *profiling,
         size_t i = set->absent_count;
         set->absent[i].name = record->absent_names.items[i];
         set->absent[i].reason = kp_missing_from_name(record->absent_reasons.items[i]);
+        if (set->absent[i].reason == KP_PRESENT)
+            set->absent[i].reason = KP_MISSING_NOT_COLLECTED;
         if (!keep(profiling, &set->absent[i].name))
             return kp_fail_nomem(err);
         if (*record->absent_notes.items[i])
