@@ -20,8 +20,8 @@ function(kp_cuda_program target output source)
   get_filename_component(folder ${output} DIRECTORY)
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${output} DEPENDS ${source} ${ARGN} VERBATIM
-    COMMAND ${KPROF_NVCC} -O2 -lineinfo ${architectures} -cudart static
-            -Xcompiler -static-libstdc++,-static-libgcc -Xlinker -s -o ${output} ${source} -ldl)
+    COMMAND ${KPROF_NVCC} -O2 -lineinfo ${architectures} -cudart static -Xlinker -s
+            -o ${output} ${source} -ldl)
   add_custom_target(${target} DEPENDS ${output})
 endfunction()
 

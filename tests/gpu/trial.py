@@ -11,6 +11,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FRAMEWORKS = HERE / "programs" / "frameworks.py"
 LOGGED_CHARACTERS = 6000
+SHORTEST_TIMEOUT = 12
 
 
 class Stop(Exception):
@@ -42,6 +43,7 @@ class Machine:
         self.deadline = time.monotonic() + options.budget
         self.facts = {}
         self.memo = {}
+        self.hangs = 0
 
     def seconds_left(self):
         return self.deadline - time.monotonic()
@@ -63,10 +65,12 @@ class Run:
         self.trial = trial
         self.command = [str(word) for word in command]
         self.start = time.monotonic()
+        # A fault that hangs every run must not spend the whole budget on the first few cases.
+        timeout = max(min(timeout, SHORTEST_TIMEOUT), timeout / 2 ** trial.machine.hangs)
         self.timeout = max(0.1, min(timeout, trial.machine.seconds_left()))
         self.output = trial.fresh_path("output", ".txt")
-        self.status = self.document = self.report = self.spool = None
-        self.document_path = None
+        self.status = self.seconds = None
+        self.document = self.document_path = self.report = self.spool = None
         options.setdefault("cwd", trial.folder)
         options.setdefault("stdin", subprocess.DEVNULL)
         with open(self.output, "wb") as output:
@@ -124,6 +128,7 @@ class Run:
                                f"[status {self.status}, {self.seconds:.1f} s]")
         last_words = " | ".join(said.strip().splitlines()[-3:])[-400:]
         if self.status is None:
+            self.trial.machine.hangs += 1
             raise Stop(f"timed out after {self.timeout:.0f} s: {last_words}")
         if status is not None:
             self.trial.expect(self.status == status,
