@@ -196,6 +196,21 @@ class Records(Rogue):
                       self.rogue(scenario="fault pc-buffer-full", mode="samples"))
 
 
+class Model(LiveCase):
+    def test_the_three_kernels_cover_the_full_set_on_old_and_new_chips(self):
+        kinds = ["memory", "compute", "latency"]
+        program = "".join(f"context c{device} device={device};" + "".join(
+            f"launch {kind}_bound;" for kind in kinds) for device in range(3))
+        document = self.live_json("--set", "full", program=program,
+                                  scenario="device TU104; device GH100; device GB202")
+        self.assertEqual(document["origin"], "synthetic")
+        self.assertEqual([each["verdict"]["bound"] for each in document["launches"]], kinds * 3)
+        for launch in document["launches"]:
+            self.assertEqual(launch["impossible"], [], launch["chip"])
+            self.assertLessEqual(set(launch["missing"].values()), {"not-on-chip", "zero-divisor"},
+                                 launch["missing"])
+
+
 class Program(LiveCase):
     def test_every_entry_point_launches(self):
         ways = ["kernel", "kernel_ptsz", "ex", "ex_ptsz", "cooperative", "cooperative_ptsz",
