@@ -32,10 +32,11 @@ class Cost(NamedTuple):
 
 
 def report(what: str, value: float, unit: str, limit: float | None = None) -> None:
-    verdict = "" if limit is None else f"  target {limit:g}" + ("" if value <= limit else ": MISSED")
-    print(f"  {what:<66}{value:>9.2f} {unit:<4}{verdict}", flush=True)
+    verdict = "" if limit is None else f"  target {limit:g}"
     if limit is not None and value > limit:
+        verdict += ": MISSED"
         missed.append(what)
+    print(f"  {what:<66}{value:>9.2f} {unit:<4}{verdict}", flush=True)
 
 
 def cost(*args: object, runs: int = 3) -> Cost:

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/profile.h"
+#include "render/ranks.h"
 #include "render/render.h"
 
 #include <string.h>
@@ -71,7 +72,9 @@ static enum kp_status refuse_timeline(struct kp_error *err) {
 enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
     struct kp_trace_view view = kp_profile_trace_view(profile);
-    if (!asks_for_timeline(settings))
+    if (settings->print.page == KP_PAGE_RANKS)
+        KP_TRY(kp_render_ranks_check(&settings->print, err));
+    else if (!asks_for_timeline(settings))
         KP_TRY(kp_render_check(&settings->print, err));
     else if (profile->invocation->operand_count && !settings->top)
         return refuse_timeline(err);
@@ -83,6 +86,8 @@ enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct
 
 static enum kp_status draw(struct kp_profile *profile, struct kp_source *source,
                            const struct kp_print *print, FILE *file, struct kp_error *err) {
+    if (print->page == KP_PAGE_RANKS)
+        return kp_render_ranks(source, profile->library, print, file, err);
     return kp_render(source, profile->library, profile->selection, print, file, err);
 }
 

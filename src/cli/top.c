@@ -165,10 +165,10 @@ static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profi
     *result =
         (struct kp_profile_result){.complete = traced.complete, .exit_status = traced.exit_status};
     KP_TRY(status);
-    if (top->stats)
+    size_t kernel_count = top->stats ? top->stats->kernels.count : 0;
+    if (kernel_count > 0)
         KP_TRY(pick_kernels(top, count, err));
-    if (top->picks.count == 0) {
-        size_t kernel_count = top->stats ? top->stats->kernels.count : 0;
+    if (kernel_count == 0 || top->picks.count == 0) {
         kp_log_warning("No kernels were profiled: %s.",
                        kernel_count
                            ? "--kernel-name matches none that ran; `kprof trace` lists them"

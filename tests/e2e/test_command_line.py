@@ -13,7 +13,8 @@ DEMO = ROOT / "reports" / "demo.kprof"
 
 class Spellings(LiveCase):
     def kernels(self, *args):
-        return [launch["kernel"].split("(")[0] for launch in self.json("-i", DEMO, *args)["launches"]]
+        launches = self.json("-i", DEMO, *args)["launches"]
+        return [launch["kernel"].split("(")[0] for launch in launches]
 
     def test_every_spelling_of_an_option_means_the_same(self):
         self.write("options", '\ufeff# a comment\r\n--kernel-name "saxpy"\r\n@more\r\n')
@@ -113,7 +114,8 @@ class Files(LiveCase):
         self.assertEqual({path.name for path in self.dir.glob("*.[kn]*")},
                          {"r1.kprof", "r2.kprof", "rank3.v2.kprof", "%.ncu-rep",
                           os.uname().nodename + ".kprof"})
-        self.assertEqual(self.json("-i", "r1.ncu-rep")["launches"], self.json("-i", DEMO)["launches"])
+        self.assertEqual(self.json("-i", "r1.ncu-rep")["launches"],
+                         self.json("-i", DEMO)["launches"])
 
     def test_a_saved_subset_holds_only_what_passed(self):
         self.kprof("-i", DEMO, "-o", "one")
@@ -132,8 +134,8 @@ class Files(LiveCase):
 
     def test_a_csv_table_starts_a_line_and_comes_last(self):
         for quiet in ([], ["--quiet"]):
-            out = self.kprof("--csv", *quiet, "sh", "-c", f"{APP} 'launch copy'; printf open; exit 4",
-                             status=4).stdout
+            script = f"{APP} 'launch copy'; printf open; exit 4"
+            out = self.kprof("--csv", *quiet, "sh", "-c", script, status=4).stdout
             table = out[out.index('\n"ID"') + 1:]
             self.assertTrue(all(line.startswith('"') for line in table.splitlines()), table)
 

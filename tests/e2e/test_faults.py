@@ -79,7 +79,8 @@ class Faults(LiveCase):
                                       capture_output=True).stdout)
 
     def test_reading_and_rendering(self):
-        self.each_fault(["-i", DEMO, "-k", "regex:transpose", "-c", 2, "--html", "page.html"], "memory")
+        self.each_fault(["-i", DEMO, "-k", "regex:transpose", "-c", 2, "--html", "page.html"],
+                        "memory")
 
     def test_importing(self):
         export = self.write("export.csv", self.kprof("-i", DEMO, "-c", 2, "--csv").stdout)
