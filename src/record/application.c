@@ -200,7 +200,7 @@ static enum kp_status run_once(struct kp_profiling *profiling, const struct kp_w
     kp_names_free(&application->roles_taken);
     application->roles_taken = (struct kp_names){0};
     program.keep_spool = application->folder ? run_folder(profiling, application->run) : NULL;
-    if (application->folder && !program.keep_spool)
+    if ((application->folder || !application->is_live) && !program.keep_spool)
         return kp_fail_nomem(err);
     if (!application->is_live && recorder->is_repeat && access(program.keep_spool, F_OK) != 0) {
         recorder->is_cut_short = true;

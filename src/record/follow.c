@@ -117,7 +117,7 @@ static enum kp_status take(struct kp_follower *follower, struct kp_followed *fro
     kp_arena_reset(&follower->scratch);
     enum kp_status status =
         is_known ? kp_record_decode(raw, &follower->scratch, &record, err) : KP_OK;
-    bool is_process = status == KP_OK && raw->type == KP_RECORD_PROCESS;
+    bool is_process = is_known && status == KP_OK && raw->type == KP_RECORD_PROCESS;
     if (status == KP_ERR_INPUT || (is_process && from->is_announced)) {
         from->malformed++;
         return KP_OK;

@@ -21,24 +21,27 @@ static enum kp_status check_replay(struct kp_profiling *profiling, struct kp_see
     if (limit_s > 0 && taken_s >= limit_s) {
         kp_recorder_stop(recorder, SIGTERM);
         recorder->is_cut_short = process->replaying.was_named = true;
-        return kp_recorder_say(recorder, KP_SAY_ERROR, err,
-                               "The program was ended because the replay of '%s' outlasted "
-                               "--launch-timeout %g s; what was measured until then is kept. "
-                               STUCK_ADVICE, kernel->brief, limit_s, kernel->function);
+        return kp_recorder_say(
+            recorder, KP_SAY_ERROR, err,
+            "The program was ended because the replay of '%s' outlasted "
+            "--launch-timeout %g s; what was measured until then is kept. " STUCK_ADVICE,
+            kernel->brief, limit_s, kernel->function);
     }
     if (taken_s >= seems_stuck_s && !process->replaying.was_named) {
         process->replaying.was_named = true;
-        kp_log_warning("Process %" PRId64 " has been replaying '%s' for %.0f s. It may just be "
-                       "slow: each pass repeats the kernel and restores device memory. " STUCK_ADVICE
-                       " Ctrl-C or --timeout ends the run and keeps the results.",
-                       process->from->process.pid, kernel->brief, taken_s, kernel->function);
+        kp_log_warning(
+            "Process %" PRId64 " has been replaying '%s' for %.0f s. It may just be "
+            "slow: each pass repeats the kernel and restores device memory. " STUCK_ADVICE
+            " Ctrl-C or --timeout ends the run and keeps the results.",
+            process->from->process.pid, kernel->brief, taken_s, kernel->function);
     }
     return KP_OK;
 }
 
 static void show_progress(struct kp_profiling *profiling, const struct kp_seen_process *busy) {
     double now_s = profiling->recorder.elapsed_s;
-    if (now_s >= profiling->progress.shown_s && now_s < profiling->progress.shown_s + progress_every_s)
+    if (now_s >= profiling->progress.shown_s &&
+        now_s < profiling->progress.shown_s + progress_every_s)
         return;
     uint64_t done = profiling->replayed;
     bool has_advanced = done > profiling->progress.replayed;
@@ -51,7 +54,8 @@ static void show_progress(struct kp_profiling *profiling, const struct kp_seen_p
     if (busy)
         kp_log_progress("%" PRIu64 " profiled%s; %.0f s in %" PRId64 " pass%s of %s", done, pace,
                         now_s - busy->replaying.since_s, busy->replaying.passes,
-                        busy->replaying.passes == 1 ? "" : "es", busy->replaying.kernel->names.brief);
+                        busy->replaying.passes == 1 ? "" : "es",
+                        busy->replaying.kernel->names.brief);
     else if (has_advanced)
         kp_log_progress("%" PRIu64 " profiled%s", done, pace);
     else /* The program's own output then finds the row empty. */
@@ -95,9 +99,11 @@ enum kp_status kp_progress_name_unfinished(struct kp_profiling *profiling,
         return KP_OK;
     recorder->is_cut_short = true;
     KP_TRY(kp_recorder_say(recorder, KP_SAY_WARNING, err,
-                           "Process %" PRId64 " ended during the replay of '%s', which has no result.",
+                           "Process %" PRId64
+                           " ended during the replay of '%s', which has no result.",
                            process->from->process.pid, kernel->names.brief));
-    if (!process->replaying.was_named && recorder->elapsed_s >= process->replaying.since_s + seems_slow_s)
+    if (!process->replaying.was_named &&
+        recorder->elapsed_s >= process->replaying.since_s + seems_slow_s)
         kp_log_warning(STUCK_ADVICE, kernel->names.function);
     return KP_OK;
 }

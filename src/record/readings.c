@@ -90,7 +90,7 @@ static enum kp_status check_witness(struct kp_profiling *profiling, struct kp_me
 }
 
 enum kp_status kp_readings_take(struct kp_profiling *profiling, struct kp_measured *measured,
-                                    const struct kp_record_launch *record, struct kp_error *err) {
+                                const struct kp_record_launch *record, struct kp_error *err) {
     struct kp_counter_set *set = NULL;
     for (size_t i = 0; i < measured->process->sets.count; i++)
         if (measured->process->sets.items[i]->id == record->config)

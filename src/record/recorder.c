@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "record/driver_probe.h"
 #include "record/command_line.h"
+#include "record/driver_probe.h"
 #include "record/family.h"
 #include "record/follow.h"
 #include "record/run_folder.h"

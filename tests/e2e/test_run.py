@@ -91,7 +91,8 @@ class MainJob(LiveCase):
         self.assertIn("no CUPTI library at", said)
 
     def test_the_witness_flags_foreign_work_and_drops_a_wrong_range(self):
-        document = self.live_json(*CHEAP, program="launch more; launch fewer; launch right", status=1,
+        document = self.live_json(*CHEAP, status=1,
+                                  program="launch more; launch fewer; launch right",
                                   scenario="value more sm__ctas_launched.sum blocks*2\n"
                                            "value fewer sm__ctas_launched.sum 7")
         more, fewer, right = document["launches"]
@@ -139,8 +140,8 @@ class MainJob(LiveCase):
     def test_a_terminal_gets_a_progress_line_and_a_long_run_a_way_out(self):
         self.scenario("fault slow-replay kernel=slow n=400")
         leader, follower = pty.openpty()
-        with subprocess.Popen([KPROF, *CHEAP, "-o", "run", APP, "repeat 100 { launch a }; launch slow"],
-                              cwd=self.dir, env=self.env, stdout=follower, stderr=follower):
+        command = [KPROF, *CHEAP, "-o", "run", APP, "repeat 100 { launch a }; launch slow"]
+        with subprocess.Popen(command, cwd=self.dir, env=self.env, stdout=follower, stderr=follower):
             os.close(follower)
             shown = b""
             try:
@@ -169,7 +170,8 @@ class Endings(LiveCase):
         endings = {"raise INT": 130, "raise TERM": 143, "raise KILL": 137, "abort": 134}
         for ending, status in endings.items():
             with self.subTest(ending):
-                self.assertIn(f"signal {status - 128}", self.run_until(ending, status=status).stdout)
+                said = self.run_until(ending, status=status).stdout
+                self.assertIn(f"signal {status - 128}", said)
                 self.assert_kept(5)
 
     def test_a_crash_and_a_failure_pass_their_status_on(self):

@@ -64,7 +64,8 @@ class NothingProfiled(LiveCase):
             ([], "print hello", "never initialised CUDA"),
             ([], "init", "launched no kernel"),
             (["--nvtx-include", "step/"], "launch a", "opened no NVTX range"),
-            (["--nvtx-include", "step/"], "init; push step; thread { launch a; launch b }; join; pop",
+            (["--nvtx-include", "step/"],
+             "init; push step; thread { launch a; launch b }; join; pop",
              "2 launches came from other threads"),
             (["--profile-from-start", "off"], "launch a; profiler-start; profiler-stop",
              "between cudaProfilerStart and"),
@@ -100,7 +101,8 @@ class MachineRefuses(LiveCase):
 
     def test_each_mismatch_has_its_own_message(self):
         cases = [
-            ("driver 12040\nfail cuptiSubscribe* 15", {}, r"older than this CUPTI(?s:.*)CUDA 12\.4"),
+            ("driver 12040\nfail cuptiSubscribe* 15", {},
+             r"older than this CUPTI(?s:.*)CUDA 12\.4"),
             ("", {"KPROF_CUPTI": str(self.dir)}, "no CUPTI library at .*12.6 Update 2 to 13"),
             ("device GZ999", {}, r"unknown chip 'GZ999': CUPTI 13\.0"),
             ("missing cuptiRangeProfilerEnable", {}, "too old for counters.*--cupti PATH"),
@@ -179,8 +181,9 @@ class Catalogue(LiveCase):
         self.live("--set", "quick", "-o", "run", program="launch a")
         [launch] = self.json("-i", "run.kprof")["launches"]
         computed = ("launch__", "device__attribute_", "sm__maximum_warps_")
-        self.assertEqual(plan["metrics"], sorted(name for name, value in launch["metrics"].items()
-                                                 if value is not None and not name.startswith(computed)))
+        collected = [name for name, value in launch["metrics"].items()
+                     if value is not None and not name.startswith(computed)]
+        self.assertEqual(plan["metrics"], sorted(collected))
         self.assertEqual(plan["passes"], launch["passes"])
 
     def test_metrics_and_chips_are_listed(self):

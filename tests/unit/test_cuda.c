@@ -10,7 +10,11 @@
 #include <unistd.h>
 
 #define PCT ".avg.pct_of_peak_sustained_elapsed"
-#define WANT(...) {.alternatives = (const char *const[]){__VA_ARGS__}, .alternative_count = sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), .typed = true}
+#define WANT(...)                                                                                  \
+    {                                                                                              \
+        .alternatives = (const char *const[]){__VA_ARGS__},                                        \
+        .alternative_count = sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), .typed = true \
+    }
 
 static struct kp_cupti cupti;
 static struct kp_chip *hopper;
@@ -25,7 +29,8 @@ static bool holds(const kp_strings *names, const char *name) {
 
 static struct kp_passes resolve(const struct kp_want *items, size_t count, unsigned budget) {
     struct kp_passes passes;
-    KP_CHECK_OK(kp_passes_resolve(hopper, &(struct kp_wants){items, count, budget}, &passes, &err), &err);
+    KP_CHECK_OK(kp_passes_resolve(hopper, &(struct kp_wants){items, count, budget}, &passes, &err),
+                &err);
     return passes;
 }
 
@@ -37,7 +42,8 @@ static void test_spellings_expand(void **state) {
         const char *one;
     } cases[] = {
         {WANT("dram__bytes_read.sum"), 2, "dram__bytes_read.sum"},
-        {WANT("dram__bytes_op_read.sum", "dram__bytes_read.sum", "dram__bytes.sum"), 2, "dram__bytes_read.sum"},
+        {WANT("dram__bytes_op_read.sum", "dram__bytes_read.sum", "dram__bytes.sum"), 2,
+         "dram__bytes_read.sum"},
         {WANT("dram__bytes_read"), 5, "dram__bytes_read.min"},
         {WANT("lts__t_sector_hit_rate"), 4, "lts__t_sector_hit_rate.pct"},
         {WANT("regex:^dram__bytes_(read|write)$"), 9, "dram__bytes_write.avg"},
@@ -48,9 +54,12 @@ static void test_spellings_expand(void **state) {
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++) {
         const char *row = cases[i].want.alternatives[0];
         struct kp_passes passes = resolve(&cases[i].want, 1, 0);
-        KP_CHECK(passes.metrics.count == cases[i].count, "%s: %zu metrics", row, passes.metrics.count);
-        KP_CHECK(!cases[i].one || holds(&passes.metrics, cases[i].one), "%s lacks %s", row, cases[i].one);
-        KP_CHECK(holds(&passes.metrics, KP_WITNESS_METRIC) == (cases[i].count > 1), "%s: witness", row);
+        KP_CHECK(passes.metrics.count == cases[i].count, "%s: %zu metrics", row,
+                 passes.metrics.count);
+        KP_CHECK(!cases[i].one || holds(&passes.metrics, cases[i].one), "%s lacks %s", row,
+                 cases[i].one);
+        KP_CHECK(holds(&passes.metrics, KP_WITNESS_METRIC) == (cases[i].count > 1), "%s: witness",
+                 row);
         KP_CHECK(passes.absent.count == 0, "%s is absent", row);
         kp_passes_free(&passes);
     }
@@ -58,7 +67,8 @@ static void test_spellings_expand(void **state) {
 
 static void test_a_breakdown_recurses_and_costs_no_pass(void **state) {
     (void)state;
-    const struct kp_want wants[] = {WANT("sm__throughput" PCT), WANT("breakdown:sm__throughput" PCT)};
+    const struct kp_want wants[] = {WANT("sm__throughput" PCT),
+                                    WANT("breakdown:sm__throughput" PCT)};
     struct kp_passes alone = resolve(wants, 1, 0), both = resolve(wants, 2, 0);
     assert_true(holds(&both.metrics, "sm__issue_active" PCT));
     assert_true(holds(&both.metrics, "sm__inst_executed_pipe_lsu" PCT));
@@ -88,7 +98,8 @@ static void test_absent_wants_say_why(void **state) {
         struct kp_passes passes = resolve(wants, 2, 0);
         KP_CHECK(passes.absent.count == 1 && passes.metrics.count == 2, "%s: counts", row);
         kp_check_text(row, passes.absent.items[0].name, row);
-        kp_check_text(row, kp_missing_name(passes.absent.items[0].reason), kp_missing_name(cases[i].reason));
+        kp_check_text(row, kp_missing_name(passes.absent.items[0].reason),
+                      kp_missing_name(cases[i].reason));
         kp_check_holds(row, passes.absent.items[0].note, cases[i].note);
         kp_passes_free(&passes);
     }
@@ -96,7 +107,8 @@ static void test_absent_wants_say_why(void **state) {
 
 static void test_optional_wants_keep_to_the_budget(void **state) {
     (void)state;
-    struct kp_want wants[] = {WANT("gpu__time_duration.sum"), WANT("sm__throughput" PCT), WANT("dram__bytes_read.sum")};
+    struct kp_want wants[] = {WANT("gpu__time_duration.sum"), WANT("sm__throughput" PCT),
+                              WANT("dram__bytes_read.sum")};
     wants[1].optional = wants[2].optional = true;
     struct kp_passes tight = resolve(wants, 3, 2), free_hand = resolve(wants, 3, 0);
     assert_true(tight.config.passes <= 2);
@@ -128,10 +140,13 @@ static size_t groups_holding(const struct kp_groups *split, const char *name) {
 
 static void test_groups_take_one_pass_and_lose_nothing(void **state) {
     (void)state;
-    const struct kp_want wants[] = {WANT("gpu__time_duration.sum"), WANT("lts__throughput" PCT), WANT("pcie__read_bytes.sum"), WANT("lts__t_sector_hit_rate.pct")};
+    const struct kp_want wants[] = {WANT("gpu__time_duration.sum"), WANT("lts__throughput" PCT),
+                                    WANT("pcie__read_bytes.sum"),
+                                    WANT("lts__t_sector_hit_rate.pct")};
     const char *collected[] = {"gpu__time_duration.sum", KP_WITNESS_METRIC};
     struct kp_groups split;
-    KP_CHECK_OK(kp_groups_split(hopper, &(struct kp_wants){wants, 4, 0}, collected, 2, &split, &err), &err);
+    KP_CHECK_OK(
+        kp_groups_split(hopper, &(struct kp_wants){wants, 4, 0}, collected, 2, &split, &err), &err);
     for (size_t i = 0; i < split.groups.count; i++) {
         const kp_strings *group = &split.groups.items[i];
         struct kp_config config;
@@ -184,15 +199,24 @@ static void test_refusals_give_cause_call_and_remedy(void **state) {
         enum kp_missing missing;
         const char *part;
     } cases[] = {
-        {35, KP_MISSING_DENIED, "ERR_NVGPUCTRPERM"}, {35, KP_MISSING_DENIED, "--cap-add=SYS_ADMIN"},
-        {26, KP_MISSING_BUSY, "dcgmi profile --pause"}, {39, KP_MISSING_BUSY, "torch.profiler"},
-        {23, KP_MISSING_BUSY, "another profiler"}, {36, KP_MISSING_BUSY, "legacy event API"},
-        {15, KP_MISSING_UNSUPPORTED, "Update the driver"}, {43, KP_MISSING_UNSUPPORTED, "MIG"},
-        {33, KP_MISSING_UNSUPPORTED, "administrator"}, {40, KP_MISSING_DENIED, "hypervisor"},
-        {45, KP_MISSING_UNSUPPORTED, "WSL 2"}, {41, KP_MISSING_UNSUPPORTED, "confidential"},
-        {42, KP_MISSING_UNSUPPORTED, "mining"}, {44, KP_MISSING_UNSUPPORTED, "SLI off"},
-        {27, KP_MISSING_UNSUPPORTED, "MPS"}, {46, KP_MISSING_UNSUPPORTED, "--cupti PATH"},
-        {8, KP_MISSING_PASS_FAILED, "--replay-mode application"}, {7, KP_MISSING_PASS_FAILED, "kprof doctor"},
+        {35, KP_MISSING_DENIED, "ERR_NVGPUCTRPERM"},
+        {35, KP_MISSING_DENIED, "--cap-add=SYS_ADMIN"},
+        {26, KP_MISSING_BUSY, "dcgmi profile --pause"},
+        {39, KP_MISSING_BUSY, "torch.profiler"},
+        {23, KP_MISSING_BUSY, "another profiler"},
+        {36, KP_MISSING_BUSY, "legacy event API"},
+        {15, KP_MISSING_UNSUPPORTED, "Update the driver"},
+        {43, KP_MISSING_UNSUPPORTED, "MIG"},
+        {33, KP_MISSING_UNSUPPORTED, "administrator"},
+        {40, KP_MISSING_DENIED, "hypervisor"},
+        {45, KP_MISSING_UNSUPPORTED, "WSL 2"},
+        {41, KP_MISSING_UNSUPPORTED, "confidential"},
+        {42, KP_MISSING_UNSUPPORTED, "mining"},
+        {44, KP_MISSING_UNSUPPORTED, "SLI off"},
+        {27, KP_MISSING_UNSUPPORTED, "MPS"},
+        {46, KP_MISSING_UNSUPPORTED, "--cupti PATH"},
+        {8, KP_MISSING_PASS_FAILED, "--replay-mode application"},
+        {7, KP_MISSING_PASS_FAILED, "kprof doctor"},
         {999, KP_MISSING_PASS_FAILED, "kprof doctor"},
     };
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++) {
@@ -238,7 +262,8 @@ static enum kp_status evaluate(const char *chip_name, const char *file, const ch
     struct kp_chip *chip;
     KP_CHECK_OK(kp_file_read(path, 1 << 24, &image, &err), &err);
     KP_CHECK_OK(kp_chip_open(&cupti, chip_name, NULL, &chip, &err), &err);
-    enum kp_status status = kp_chip_evaluate(chip, (const uint8_t *)image.data, image.length, names, count, values, &err);
+    enum kp_status status = kp_chip_evaluate(chip, (const uint8_t *)image.data, image.length, names,
+                                             count, values, &err);
     kp_chip_close(chip);
     kp_buf_free(&image);
     return status;
@@ -248,7 +273,9 @@ static void test_real_images_evaluate(void **state) {
     (void)state;
     if (access(corpus(), F_OK) != 0)
         skip();
-    const char *names[] = {"smsp__warps_launched.sum", "smsp__warps_launched.avg", "dram__bytes_read.sum", "smsp__sass_thread_inst_executed_op_integer_pred_on.sum"};
+    const char *names[] = {"smsp__warps_launched.sum", "smsp__warps_launched.avg",
+                           "dram__bytes_read.sum",
+                           "smsp__sass_thread_inst_executed_op_integer_pred_on.sum"};
     double values[4];
     KP_CHECK_OK(evaluate("ga102", "GA102.bin", names, 3, values), &err);
     kp_check_near("warps", values[0], 1568);

@@ -12,10 +12,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct kp_occupancy_input hopper = {
-    .cc_major = 9, .max_threads_per_sm = 2048, .registers_per_sm = 65536, .shared_per_sm = 233472,
-    .shared_per_block_optin = 232448, .shared_reserved = 1024, .block_size = 256,
-    .registers_per_thread = 64, .carveout_percent = -1};
+static const struct kp_occupancy_input hopper = {.cc_major = 9,
+                                                 .max_threads_per_sm = 2048,
+                                                 .registers_per_sm = 65536,
+                                                 .shared_per_sm = 233472,
+                                                 .shared_per_block_optin = 232448,
+                                                 .shared_reserved = 1024,
+                                                 .block_size = 256,
+                                                 .registers_per_thread = 64,
+                                                 .carveout_percent = -1};
 
 static int blocks(struct kp_occupancy_input input) {
     struct kp_occupancy fit;
@@ -62,7 +67,8 @@ static void test_the_figure_that_gains_is_the_largest(void **state) {
         input.shared_per_block = draw(&seed, 100000);
         struct kp_occupancy_input trial = input;
         int *figure = i % 2 ? &trial.registers_per_thread : &trial.shared_per_block;
-        int most = i % 2 ? kp_occupancy_registers_to_gain(&input) : kp_occupancy_shared_to_gain(&input);
+        int most =
+            i % 2 ? kp_occupancy_registers_to_gain(&input) : kp_occupancy_shared_to_gain(&input);
         *figure = most < 0 ? 1 : most;
         KP_CHECK((blocks(trial) > blocks(input)) == (most >= 0), "case %d gains", i);
         ++*figure;
@@ -85,7 +91,8 @@ static double recorded(const struct recorded *from, const char *name) {
 
 /* What the collector would have spooled for a recorded launch, put through the live path. */
 static void compute_figures(const struct recorded *from, int carveout, struct kp_values *ours) {
-#define ATTRIBUTE(id, name) {CU_DEVICE_ATTRIBUTE_##id, (int32_t)recorded(from, "device__attribute_" name)}
+#define ATTRIBUTE(id, name)                                                                        \
+    { CU_DEVICE_ATTRIBUTE_##id, (int32_t)recorded(from, "device__attribute_" name) }
     const struct kp_record_attribute attributes[] = {
         ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR, "compute_capability_major"),
         ATTRIBUTE(COMPUTE_CAPABILITY_MINOR, "compute_capability_minor"),
@@ -106,7 +113,8 @@ static void compute_figures(const struct recorded *from, int carveout, struct kp
     memcpy(launch.grid, from->launch.grid, sizeof(launch.grid));
     memcpy(launch.block, from->launch.block, sizeof(launch.block));
     struct kp_values device = {0};
-    kp_figures_of_device(&(struct kp_record_device){.attributes = {attributes, sizeof(attributes)}}, NULL, &device);
+    kp_figures_of_device(&(struct kp_record_device){.attributes = {attributes, sizeof(attributes)}},
+                         NULL, &device);
     kp_values_clear(ours);
     kp_figures_of_launch(&launch, &device, ours);
     kp_values_free(&device);
@@ -114,18 +122,25 @@ static void compute_figures(const struct recorded *from, int carveout, struct kp
 
 static void check_launch(const struct recorded *from) {
     static const char *const equal[] = {
-        "launch__occupancy_limit_blocks", "launch__occupancy_limit_registers",
-        "launch__occupancy_limit_warps", "launch__waves_per_multiprocessor",
-        "launch__shared_mem_per_block", "launch__shared_mem_per_block_allocated",
-        "launch__grid_size", "launch__block_size", "launch__thread_count",
-        "sm__maximum_warps_avg_per_active_cycle", "sm__maximum_warps_per_active_cycle_pct",
+        "launch__occupancy_limit_blocks",
+        "launch__occupancy_limit_registers",
+        "launch__occupancy_limit_warps",
+        "launch__waves_per_multiprocessor",
+        "launch__shared_mem_per_block",
+        "launch__shared_mem_per_block_allocated",
+        "launch__grid_size",
+        "launch__block_size",
+        "launch__thread_count",
+        "sm__maximum_warps_avg_per_active_cycle",
+        "sm__maximum_warps_per_active_cycle_pct",
         "device__attribute_max_warps_per_multiprocessor",
     };
     struct kp_values ours = {0};
     char row[PATH_MAX];
     compute_figures(from, -1, &ours);
     for (size_t i = 0; i < KP_ARRAY_LEN(equal); i++) {
-        snprintf(row, sizeof(row), "%s, launch %d, %s", from->source->name, (int)from->launch.id, equal[i]);
+        snprintf(row, sizeof(row), "%s, launch %d, %s", from->source->name, (int)from->launch.id,
+                 equal[i]);
         kp_check_near(row, kp_values_number(&ours, equal[i]), recorded(from, equal[i]));
     }
     /* Recorded limits go by the default carveout or by the size that the driver then chose. */
@@ -134,7 +149,8 @@ static void check_launch(const struct recorded *from) {
         double share = recorded(from, "launch__shared_mem_config_size") /
                        recorded(from, "device__attribute_max_shared_memory_per_multiprocessor");
         compute_figures(from, (int)(100 * share), &ours);
-        snprintf(row, sizeof(row), "%s, launch %d, %s", from->source->name, (int)from->launch.id, limit);
+        snprintf(row, sizeof(row), "%s, launch %d, %s", from->source->name, (int)from->launch.id,
+                 limit);
         kp_check_near(row, kp_values_number(&ours, limit), recorded(from, limit));
     }
     kp_values_free(&ours);
@@ -156,7 +172,9 @@ static void test_every_recorded_launch_agrees(void **state) {
     for (size_t f = 0; f < files.gl_pathc; f++) {
         struct kp_error err;
         struct recorded from;
-        KP_CHECK_OK(kp_import_open(files.gl_pathv[f], &(struct kp_import_options){0}, &from.source, &err), &err);
+        KP_CHECK_OK(
+            kp_import_open(files.gl_pathv[f], &(struct kp_import_options){0}, &from.source, &err),
+            &err);
         for (size_t i = 0; i < from.source->launch_count; i++, checked++) {
             KP_CHECK_OK(kp_source_read(from.source, i, NULL, &from.launch, &err), &err);
             check_launch(&from);
