@@ -95,9 +95,11 @@ const char *kp_call_error_text(int64_t code) {
 /* The slot that holds the key, or the free one where it belongs. */
 static struct kp_issue *slot_of(const struct kp_issue_table *table, uint32_t process,
                                 int64_t correlation) {
-    const int64_t key[] = {process, correlation};
+    /* Ids that are close stay close, which spares the cache. */
+    const uint64_t key[] = {process, (uint64_t)correlation / 4};
     size_t mask = table->capacity - 1;
-    for (size_t at = kp_hash(key, sizeof(key)) & mask;; at = (at + 1) & mask) {
+    for (size_t at = (kp_hash(key, sizeof(key)) + (uint64_t)correlation % 4) & mask;;
+         at = (at + 1) & mask) {
         struct kp_issue *slot = &table->slots[at];
         if (!slot->correlation || (slot->correlation == correlation && slot->process == process))
             return slot;

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define NOTHING "No kernels were profiled, and nothing was traced: "
 #define COMMIT_EVERY_S 0.25
 /* How long the collector gets to write out the end of a timeline before the program is ended. */
 #define LAST_FLUSH_NS INT64_C(1200000000)
@@ -113,20 +114,20 @@ static void explain_empty(struct run *run, const struct kp_intake_progress *tota
     if (!run->recorder.processes.count && run->job)
         kp_recorder_explain_no_cuda(&run->recorder);
     else if (run->job && run->recorder.elapsed_s < delay_s)
-        kp_log_warning("Nothing was traced: --delay %g outlasted the program, which ran for %.2f s. "
+        kp_log_warning(NOTHING "--delay %g outlasted the program, which ran for %.2f s. "
                        "Give a shorter delay.",
                        delay_s, run->recorder.elapsed_s);
     else if (!total->has_opened && settings->capture == KP_CAPTURE_PROFILER_API)
-        kp_log_warning("Nothing was traced: cudaProfilerStart was never seen%s. Call it "
+        kp_log_warning(NOTHING "cudaProfilerStart was never seen%s. Call it "
                        "(torch.cuda.profiler.start() in PyTorch), or trace the whole run by "
                        "leaving out --capture-range and --profile-from-start.",
                        settings->delay_ns ? " after the delay" : "");
     else if (!total->has_opened && settings->capture == KP_CAPTURE_NVTX)
-        kp_log_warning("Nothing was traced: the range of --nvtx-capture never opened%s. Trace the "
+        kp_log_warning(NOTHING "the range of --nvtx-capture never opened%s. Trace the "
                        "whole run, without --capture-range, to see the program's ranges.",
                        settings->delay_ns ? " after the delay" : "");
     else
-        kp_log_warning("Nothing was traced: the program did nothing of the kinds in --trace while "
+        kp_log_warning(NOTHING "the program did nothing of the kinds in --trace while "
                        "tracing was on. Trace more kinds, or a longer part of the run.");
 }
 

@@ -151,7 +151,7 @@ static enum kp_status load_tables(struct reader *reader, struct kp_error *err) {
          " FROM trace_processes ORDER BY id",
          KP_TRACE_MAX_PROCESSES, load_process},
         {"SELECT id, ordinal, name, uuid, host FROM trace_devices ORDER BY id",
-         KP_TRACE_MAX_PROCESSES, load_device},
+         KP_TRACE_MAX_DEVICES, load_device},
         {"SELECT id, process, device, thread, context, stream, name FROM trace_tracks ORDER BY id",
          KP_TRACE_MAX_TRACKS, load_track},
         {"SELECT id, text, symbol, domain, is_kernel FROM trace_names ORDER BY id",

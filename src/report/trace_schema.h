@@ -14,6 +14,7 @@ enum { KP_TRACE_SHAPE_FIELDS = sizeof(struct kp_event_shape) / sizeof(int64_t) }
 /* A reader holds these tables in memory, so a file may not claim more. */
 enum {
     KP_TRACE_MAX_PROCESSES = 1 << 20,
+    KP_TRACE_MAX_DEVICES = 1 << 14,
     KP_TRACE_MAX_TRACKS = 1 << 22,
     KP_TRACE_MAX_NAMES = 1 << 26,
     KP_TRACE_MAX_SHAPES = 1 << 24,

@@ -90,7 +90,7 @@ static enum kp_status intern(struct kp_trace_writer *writer, struct kp_names *se
         return kp_fail_nomem(err);
     if (found >= limit)
         return kp_fail(err, KP_ERR_INPUT,
-                       "the timeline has more than %zu distinct names, threads or launch shapes; "
+                       "the timeline has more than %zu distinct GPUs, threads, names or launch shapes; "
                        "trace a shorter part, with --duration or --capture-range",
                        limit);
     *index = (uint32_t)found;
@@ -143,7 +143,7 @@ enum kp_status kp_trace_add_device(struct kp_trace_writer *writer,
         key_text(&writer->key, device->host);
     }
     bool is_new;
-    KP_TRY(intern(writer, &writer->devices, KP_TRACE_MAX_PROCESSES, index, &is_new, err));
+    KP_TRY(intern(writer, &writer->devices, KP_TRACE_MAX_DEVICES, index, &is_new, err));
     if (!is_new)
         return KP_OK;
     return kp_store_run(writer->store, "INSERT INTO trace_devices VALUES (?,?,?,?,?)",
