@@ -21,7 +21,8 @@ bool kp_flame_frame(struct kp_flame *flame, uint32_t track, int64_t time_ns, uin
 
 bool kp_flame_add_work(struct kp_flame *flame, uint32_t frame, size_t row, int64_t duration_ns);
 
-/* Sets the statistics' frames, and gpu_ns in the rows of ranges. Call it before the set's finish. */
+/* Sets the statistics' frames, and gpu_ns in the rows of ranges. Call it before the set's finish.
+ */
 bool kp_flame_finish(struct kp_flame *flame, struct kp_row_set *set, struct kp_arena *arena,
                      struct kp_trace_stats *stats);
 void kp_flame_free(struct kp_flame *flame); /* Accepts NULL. */

@@ -1,6 +1,7 @@
 /* One pass over a timeline, which feeds the rows, the devices and the flame graph. */
 #include "analysis/trace_devices.h"
 #include "analysis/trace_flame.h"
+#include "base/communication.h"
 
 #include <string.h>
 
@@ -36,9 +37,7 @@ struct pass {
 
 static bool is_communication(struct pass *pass, uint32_t name) {
     if (!pass->communicates[name]) {
-        const char *text = pass->trace->names[name].text;
-        bool found = strstr(text, "ncclDevKernel") || strstr(text, "ncclKernel") ||
-                     strstr(text, "nvshmem");
+        bool found = kp_kernel_communicates(pass->trace->names[name].text);
         pass->communicates[name] = found ? 2 : 1;
     }
     return pass->communicates[name] == 2;

@@ -137,7 +137,8 @@ static enum kp_status settle_job(struct tracer *tracer, struct kp_error *err) {
     if (job->nvtx_capture && job->capture == KP_CAPTURE_NONE)
         job->capture = KP_CAPTURE_NVTX;
     if (job->capture == KP_CAPTURE_NVTX && !kp_text_or(job->nvtx_capture, NULL))
-        return kp_fail(err, KP_ERR_USAGE, "-c nvtx needs the range's name; add --nvtx-capture NAME");
+        return kp_fail(err, KP_ERR_USAGE,
+                       "-c nvtx needs the range's name; add --nvtx-capture NAME");
     job->os_threshold_ns =
         options->os_threshold_ns.given ? options->os_threshold_ns.value : DEFAULT_OS_THRESHOLD_NS;
     if (!job->stop_signal && !options->lets_run)
@@ -207,9 +208,10 @@ static enum kp_status open_stored(struct tracer *tracer, struct kp_source **out,
     if (input)
         return kp_fail(err, KP_ERR_INPUT, "'%s' holds no timeline; `kprof -i %s` shows its kernels",
                        input, input);
-    return kp_fail(err, KP_ERR_USAGE,
-                   "no program was named, and there is no traced last run to show. Run `kprof trace "
-                   "./app`, or read a file with -i FILE.");
+    return kp_fail(
+        err, KP_ERR_USAGE,
+        "no program was named, and there is no traced last run to show. Run `kprof trace "
+        "./app`, or read a file with -i FILE.");
 }
 
 static enum kp_status deliver(struct tracer *tracer, struct kp_source *source,

@@ -13,7 +13,8 @@
 #define OTHER_SOURCES                                                                              \
     "cublas|cublas-verbose|cudnn|cusparse|cusparse-verbose|cusolver|cusolver-verbose|cudla|"       \
     "cudla-verbose|mpi|oshmem|ucx|nccl|openacc|openmp|opengl|opengl-annotations|vulkan|"           \
-    "vulkan-annotations|nvvideo|nvmedia|gds|s3|syscall|python-gil|tegra-accelerators|wddm|dx11|dx12"
+    "vulkan-annotations|nvvideo|nvmedia|gds|s3|syscall|python-gil|tegra-accelerators|wddm|dx11|"   \
+    "dx12"
 
 static enum kp_status add_source(const struct kp_option *option, const char *name,
                                  struct kp_trace_options *options, struct kp_error *err) {
@@ -65,7 +66,9 @@ static enum kp_status set_range_end(const struct kp_option *option, const char *
     if (value[length])
         KP_TRY(kp_set_number(option, value + length + 1, &count, err));
     job->ends_after_ranges = kp_text_ends(word, "-shutdown");
-    job->range_limit = !strcmp(word, "none") ? -1 : kp_text_starts(word, "stop") ? 1 : (int64_t)count;
+    job->range_limit = !strcmp(word, "none")          ? -1
+                       : kp_text_starts(word, "stop") ? 1
+                                                      : (int64_t)count;
     return KP_OK;
 }
 
@@ -75,10 +78,10 @@ static enum kp_status set_kill(const struct kp_option *option, const char *value
     char *end = NULL;
     long number = strtol(value, &end, 10);
     options->lets_run = !strcasecmp(value, "none");
-    options->job.stop_signal = !strcasecmp(value, "sigterm")           ? SIGTERM
-                               : !strcasecmp(value, "sigkill")         ? SIGKILL
+    options->job.stop_signal = !strcasecmp(value, "sigterm")          ? SIGTERM
+                               : !strcasecmp(value, "sigkill")        ? SIGKILL
                                : !*end && number > 0 && number < NSIG ? (int)number
-                                                                       : 0;
+                                                                      : 0;
     return options->lets_run || options->job.stop_signal
                ? KP_OK
                : kp_choices_refuse(option->choices, value, err);
@@ -341,8 +344,10 @@ static enum kp_status set_type(const struct kp_option *option, const char *value
 #define USES_COUNTERS "A trace reads no counters; run `kprof --metrics LIST PROGRAM` for those."
 #define NO_CPU_SAMPLES "kprof does not sample the CPU; mark the code with NVTX ranges."
 #define NO_DEVICE_SAMPLES "A trace samples no device counters; `kprof --top N PROGRAM` reads them."
-#define IGNORED(option, why) {.name = (option), .arg = "VALUE", .set = warn_unless_off, .help = (why)}
-#define ACCEPTED(option, why) {.name = (option), .arg = "VALUE", .set = kp_set_nothing, .help = (why)}
+#define IGNORED(option, why)                                                                       \
+    { .name = (option), .arg = "VALUE", .set = warn_unless_off, .help = (why) }
+#define ACCEPTED(option, why)                                                                      \
+    { .name = (option), .arg = "VALUE", .set = kp_set_nothing, .help = (why) }
 
 static const struct kp_option inherited_options[] = {
     {.name = "export",

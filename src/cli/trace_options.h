@@ -1,5 +1,5 @@
-/* trace_options.h: the options of `kprof trace`, which follow nvprof and nsys and so give -c, -f and
- * -s other meanings than the default command does. */
+/* trace_options.h: the options of `kprof trace`, which follow nvprof and nsys and so give -c, -f
+ * and -s other meanings than the default command does. */
 #ifndef KP_CLI_TRACE_OPTIONS_H
 #define KP_CLI_TRACE_OPTIONS_H
 

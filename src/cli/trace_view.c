@@ -39,7 +39,8 @@ static enum kp_status make_picker(const struct kp_trace_view *view, struct picke
 enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_error *err) {
     const struct kp_print *print = view->print;
     const struct kp_window *window = &view->trace_print->window;
-    if (print->format == KP_FORMAT_SQLITE && (!view->output_file || !strcmp(view->output_file, "-")))
+    if (print->format == KP_FORMAT_SQLITE &&
+        (!view->output_file || !strcmp(view->output_file, "-")))
         return kp_fail(err, KP_ERR_USAGE,
                        "a database cannot go to standard output; add --output-file NAME.sqlite");
     if (window->has_from && window->has_to && window->from_ns > window->to_ns)
@@ -98,8 +99,8 @@ static void log_caveats(const struct kp_trace_page *page) {
     if (losses.dropped || losses.unusable)
         kp_log_warning(KP_TRACE_LOSSES_FORMAT, losses.dropped, losses.unusable);
     for (size_t i = 0; !page->is_live && i < page->run->notice_count; i++)
-        (page->run->notices[i].is_warning ? kp_log_warning : kp_log_info)(
-            "%s", page->run->notices[i].text);
+        (page->run->notices[i].is_warning ? kp_log_warning
+                                          : kp_log_info)("%s", page->run->notices[i].text);
 }
 
 /* With no path, the document goes to `stream`. */
@@ -154,14 +155,13 @@ static const char *name_of(const struct kp_source *source, const struct kp_trace
 
 static enum kp_status show(struct kp_source *source, const struct kp_trace *trace,
                            const struct kp_trace_view *view, struct kp_error *err) {
-    struct kp_trace_page page = {
-        .name = name_of(source, trace),
-        .command = kp_run_fact(&source->run, "command"),
-        .run = &source->run,
-        .trace = trace,
-        .print = view->print,
-        .parts = view->trace_print,
-        .is_live = view->is_live};
+    struct kp_trace_page page = {.name = name_of(source, trace),
+                                 .command = kp_run_fact(&source->run, "command"),
+                                 .run = &source->run,
+                                 .trace = trace,
+                                 .print = view->print,
+                                 .parts = view->trace_print,
+                                 .is_live = view->is_live};
     bool is_export =
         view->print->format == KP_FORMAT_CHROME || view->print->format == KP_FORMAT_SQLITE;
     struct kp_trace_stats *stats = NULL;

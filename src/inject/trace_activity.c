@@ -79,6 +79,10 @@ enum kp_status kp_activity_start(const struct kp_activity_consumer *consumer,
     if (result != CUPTI_SUCCESS)
         return kp_cupti_fail(cupti, "cuptiActivityRegisterCallbacks", result, err);
     atomic_store(&started, true);
+    if (cupti->version >= KP_CUPTI_VERSION(14, 0))
+        kp_collector_warning(KP_REASON_UNSUPPORTED,
+                             "this CUPTI is newer than 13, the last whose records kprof knows, so "
+                             "times may be misread. Update kprof, or name an older one: --cupti.");
     return KP_OK;
 }
 

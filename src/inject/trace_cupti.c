@@ -37,38 +37,40 @@ static int64_t real_time(uint64_t cupti_ns) {
 
 static void add_kernel(const CUpti_ActivityKernel9 *kernel) {
     kp_batch_add_device(&batch, (struct kp_device_entry){
-        .type = KP_ENTRY_KERNEL,
-        WORK(kernel),
-        .text = kp_batch_add_text(&batch, kernel->name),
-        .grid = {kernel->gridX, kernel->gridY, kernel->gridZ},
-        .block = {kernel->blockX, kernel->blockY, kernel->blockZ},
-        .static_shared_bytes = kernel->staticSharedMemory,
-        .dynamic_shared_bytes = kernel->dynamicSharedMemory,
-        .local_bytes_per_thread = kernel->localMemoryPerThread,
-        .registers = kernel->registersPerThread,
-    });
+                                    .type = KP_ENTRY_KERNEL,
+                                    WORK(kernel),
+                                    .text = kp_batch_add_text(&batch, kernel->name),
+                                    .grid = {kernel->gridX, kernel->gridY, kernel->gridZ},
+                                    .block = {kernel->blockX, kernel->blockY, kernel->blockZ},
+                                    .static_shared_bytes = kernel->staticSharedMemory,
+                                    .dynamic_shared_bytes = kernel->dynamicSharedMemory,
+                                    .local_bytes_per_thread = kernel->localMemoryPerThread,
+                                    .registers = kernel->registersPerThread,
+                                });
 }
 
 static void add_memset(const CUpti_ActivityMemset4 *fill) {
-    kp_batch_add_device(&batch, (struct kp_device_entry){.type = KP_ENTRY_MEMSET,
-                                        WORK(fill),
-                                        .bytes = (int64_t)fill->bytes,
-                                        .code = fill->value,
-                                        .target_memory = (uint8_t)fill->memoryKind});
+    kp_batch_add_device(&batch,
+                        (struct kp_device_entry){.type = KP_ENTRY_MEMSET,
+                                                 WORK(fill),
+                                                 .bytes = (int64_t)fill->bytes,
+                                                 .code = fill->value,
+                                                 .target_memory = (uint8_t)fill->memoryKind});
 }
 
 static void add_sync(const CUpti_ActivitySynchronization *sync) {
     kp_batch_add_device(&batch, (struct kp_device_entry){.type = KP_ENTRY_SYNC,
-                                        TIMES(sync),
-                                        .context = sync->contextId,
-                                        .stream = sync->streamId,
-                                        .correlation = sync->correlationId,
-                                        .code = sync->type});
+                                                         TIMES(sync),
+                                                         .context = sync->contextId,
+                                                         .stream = sync->streamId,
+                                                         .correlation = sync->correlationId,
+                                                         .code = sync->type});
 }
 
 static void add_context(const CUpti_ActivityContext3 *context) {
-    kp_batch_add_device(&batch, (struct kp_device_entry){
-        .type = KP_ENTRY_CONTEXT, .device = context->deviceId, .context = context->contextId});
+    kp_batch_add_device(&batch, (struct kp_device_entry){.type = KP_ENTRY_CONTEXT,
+                                                         .device = context->deviceId,
+                                                         .context = context->contextId});
 }
 
 static void add_call(const CUpti_ActivityAPI *call) {
@@ -82,12 +84,13 @@ static void add_call(const CUpti_ActivityAPI *call) {
                                                : CUPTI_CB_DOMAIN_DRIVER_API,
                                     call->cbid, &name) != CUPTI_SUCCESS)
         name = NULL;
-    kp_batch_add_host(&batch, (struct kp_host_entry){.type = is_runtime ? KP_ENTRY_RUNTIME : KP_ENTRY_DRIVER,
-                                    TIMES(call),
-                                    .text = kp_batch_add_text(&batch, name),
-                                    .thread = call->threadId,
-                                    .id = call->correlationId,
-                                    .code = call->returnValue});
+    kp_batch_add_host(
+        &batch, (struct kp_host_entry){.type = is_runtime ? KP_ENTRY_RUNTIME : KP_ENTRY_DRIVER,
+                                       TIMES(call),
+                                       .text = kp_batch_add_text(&batch, name),
+                                       .thread = call->threadId,
+                                       .id = call->correlationId,
+                                       .code = call->returnValue});
 }
 
 static const char *overhead_name(CUpti_ActivityOverheadKind kind) {
@@ -113,10 +116,12 @@ static void add_overhead(const CUpti_ActivityOverhead3 *overhead) {
     bool on_thread = overhead->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
     uint32_t thread = on_thread ? overhead->objectId.pt.threadId : (uint32_t)getpid();
     if (thread != atomic_load(&own_thread))
-        kp_batch_add_host(&batch, (struct kp_host_entry){.type = KP_ENTRY_OVERHEAD,
-                                        TIMES(overhead),
-                                        .text = kp_batch_add_text(&batch, overhead_name(overhead->overheadKind)),
-                                        .thread = thread});
+        kp_batch_add_host(
+            &batch, (struct kp_host_entry){
+                        .type = KP_ENTRY_OVERHEAD,
+                        TIMES(overhead),
+                        .text = kp_batch_add_text(&batch, overhead_name(overhead->overheadKind)),
+                        .thread = thread});
 }
 
 static void take_record(const CUpti_Activity *activity) {
@@ -160,11 +165,12 @@ static void take_os_calls(void) {
     struct kp_os_call call;
     for (int i = 0; i < KP_OSRT_RING_SLOTS && kp_osrt.take(&call, &batch.dropped); i++)
         if (call.thread != atomic_load(&own_thread))
-            kp_batch_add_host(&batch, (struct kp_host_entry){.type = KP_ENTRY_OS,
-                                            .start_ns = call.start_ns,
-                                            .end_ns = call.end_ns,
-                                            .text = kp_batch_add_text(&batch, call.name),
-                                            .thread = call.thread});
+            kp_batch_add_host(&batch,
+                              (struct kp_host_entry){.type = KP_ENTRY_OS,
+                                                     .start_ns = call.start_ns,
+                                                     .end_ns = call.end_ns,
+                                                     .text = kp_batch_add_text(&batch, call.name),
+                                                     .thread = call.thread});
 }
 
 static void end_buffer(uint64_t dropped, uint64_t unreadable) {

@@ -61,11 +61,10 @@ static void leave_out_trivial_calls(void) {
     static const CUpti_CallbackId runtime[] = {CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020,
                                                CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020,
                                                CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020};
-    static const CUpti_CallbackId driver[] = {CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent,
-                                              CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
-                                              CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
-                                              CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress,
-                                              CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress_v2};
+    static const CUpti_CallbackId driver[] = {
+        CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
+        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
+        CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress, CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress_v2};
     const struct kp_cupti *cupti = &kp_collector.cupti;
     for (size_t i = 0; cupti->cuptiActivityEnableRuntimeApi && i < KP_ARRAY_LEN(runtime); i++)
         (void)cupti->cuptiActivityEnableRuntimeApi(runtime[i], 0);
@@ -104,9 +103,9 @@ static void close_window(bool at_deadline) {
                 (void)kp_collector.cupti.cuptiActivityDisable(cuda_kinds[i].kind);
             kp_trace_nvtx_switch(false);
             kp_batch_write_one(&(struct kp_host_entry){.type = KP_ENTRY_CLOSE,
-                                                         .start_ns = end_ns,
-                                                         .end_ns = end_ns,
-                                                         .code = window.is_over});
+                                                       .start_ns = end_ns,
+                                                       .end_ns = end_ns,
+                                                       .code = window.is_over});
         }
         window.is_open = false;
     }

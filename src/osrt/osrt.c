@@ -175,7 +175,8 @@ int ioctl(int file, unsigned long request, ...) {
     TIMED(int, ioctl, (file, request, argument));
 }
 
-/* A free mutex costs no clock reading, nor a dlsym, which an allocator's first lock cannot afford. */
+/* A free mutex costs no clock reading, nor a dlsym, which an allocator's first lock cannot afford.
+ */
 int pthread_mutex_lock(pthread_mutex_t *mutex) {
     int tried = pthread_mutex_trylock(mutex);
     if (tried != EBUSY)

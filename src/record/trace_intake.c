@@ -37,10 +37,10 @@ struct kp_intake {
     uint32_t process;
     struct kp_intake_progress progress;
     int64_t latest_ns;
-    struct kp_bytes texts;    /* of the batch in hand */
-    struct lookup kernels;    /* mangled name to name */
-    struct lookup devices;    /* ordinal to device */
-    struct lookup contexts;   /* context to ordinal */
+    struct kp_bytes texts;  /* of the batch in hand */
+    struct lookup kernels;  /* mangled name to name */
+    struct lookup devices;  /* ordinal to device */
+    struct lookup contexts; /* context to ordinal */
     KP_ARRAY(struct span) windows;
     KP_ARRAY(struct kp_device_entry) early_syncs; /* whose context is not known yet */
     half_ranges *halves;                          /* RANGE_BUCKETS of them, by id */
@@ -149,10 +149,10 @@ enum kp_status kp_intake_device(struct kp_intake *intake, const struct kp_record
 
 static enum kp_status stream_track(struct kp_intake *intake, const struct kp_device_entry *entry,
                                    struct kp_track *track, struct kp_error *err) {
-    *track = (struct kp_track){
-        .process = intake->process,
-        .context = entry->context,
-        .stream = entry->stream == NO_STREAM ? KP_UNKNOWN : (int64_t)entry->stream};
+    *track = (struct kp_track){.process = intake->process,
+                               .context = entry->context,
+                               .stream = entry->stream == NO_STREAM ? KP_UNKNOWN
+                                                                    : (int64_t)entry->stream};
     const uint32_t *known = look_up(&intake->devices, &entry->device, sizeof(entry->device));
     if (!known)
         return add_device(intake, entry->device, NULL, NULL, &track->device, err);
@@ -226,7 +226,8 @@ static enum kp_status take_device_entry(struct kp_intake *intake,
         return take_sync(intake, *entry, true, err);
     if (entry->type < KP_ENTRY_KERNEL || entry->type > KP_ENTRY_CONTEXT)
         return count_unusable(intake);
-    KP_TRY(remember(&intake->contexts, &entry->context, sizeof(entry->context), entry->device, err));
+    KP_TRY(
+        remember(&intake->contexts, &entry->context, sizeof(entry->context), entry->device, err));
     if (entry->type == KP_ENTRY_CONTEXT)
         return KP_OK;
     return write_on_stream(intake, entry, kinds[entry->type - KP_ENTRY_KERNEL], err);
@@ -260,7 +261,7 @@ static enum kp_status take_half_range(struct kp_intake *intake, const struct kp_
                               .id = entry->id,
                               .thread = entry->thread,
                               .is_start = entry->type != KP_ENTRY_RANGE_END,
- .is_pushed = entry->type == KP_ENTRY_RANGE_PUSH};
+                              .is_pushed = entry->type == KP_ENTRY_RANGE_PUSH};
     if (half.is_start)
         KP_TRY(name_entry(intake, entry, &half.name, err));
     if (!intake->halves)
@@ -298,8 +299,8 @@ static enum kp_status open_window(struct kp_intake *intake, const struct kp_host
 }
 
 static void close_window(struct kp_intake *intake, const struct kp_host_entry *entry) {
-    struct span *last = intake->windows.count ? &intake->windows.items[intake->windows.count - 1]
-                                              : NULL;
+    struct span *last =
+        intake->windows.count ? &intake->windows.items[intake->windows.count - 1] : NULL;
     if (last && entry->end_ns < last->end_ns)
         last->end_ns = entry->end_ns;
     intake->progress.is_over = entry->code != 0;

@@ -101,7 +101,8 @@ static enum kp_status on_finished(void *context, struct kp_followed *from, struc
     if (from->has_end || run->is_stopping || !kp_intake_progress(from->state).has_opened)
         return KP_OK;
     return kp_recorder_say(&run->recorder, KP_SAY_INFO, err,
-                           "Process %" PRId64 " (%s) ran no exit handlers, so up to its last second "
+                           "Process %" PRId64
+                           " (%s) ran no exit handlers, so up to its last second "
                            "may be missing from the timeline.",
                            from->process.pid, kp_text_or(from->process.name, "unnamed"));
 }
@@ -115,20 +116,21 @@ static void explain_empty(struct run *run, const struct kp_intake_progress *tota
         kp_recorder_explain_no_cuda(&run->recorder);
     else if (run->job && run->recorder.elapsed_s < delay_s)
         kp_log_warning(NOTHING "--delay %g outlasted the program, which ran for %.2f s. "
-                       "Give a shorter delay.",
+                               "Give a shorter delay.",
                        delay_s, run->recorder.elapsed_s);
     else if (!total->has_opened && settings->capture == KP_CAPTURE_PROFILER_API)
-        kp_log_warning(NOTHING "cudaProfilerStart was never seen%s. Call it "
+        kp_log_warning(NOTHING
+                       "cudaProfilerStart was never seen%s. Call it "
                        "(torch.cuda.profiler.start() in PyTorch), or trace the whole run by "
                        "leaving out --capture-range and --profile-from-start.",
                        settings->delay_ns ? " after the delay" : "");
     else if (!total->has_opened && settings->capture == KP_CAPTURE_NVTX)
         kp_log_warning(NOTHING "the range of --nvtx-capture never opened%s. Trace the "
-                       "whole run, without --capture-range, to see the program's ranges.",
+                               "whole run, without --capture-range, to see the program's ranges.",
                        settings->delay_ns ? " after the delay" : "");
     else
         kp_log_warning(NOTHING "the program did nothing of the kinds in --trace while "
-                       "tracing was on. Trace more kinds, or a longer part of the run.");
+                               "tracing was on. Trace more kinds, or a longer part of the run.");
 }
 
 static enum kp_status finish(struct run *run, enum kp_status status, struct kp_trace_result *result,

@@ -59,14 +59,14 @@ static size_t rows_to_show(const struct kp_trace_page *page, size_t count, size_
 void kp_trace_write_caveats(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
     if (page->run->origin == KP_ORIGIN_SYNTHETIC)
-        kp_write_note(writer, KP_TONE_WARNING, "Synthetic data:",
-                      "these times were not measured on a GPU.");
+        kp_write_note(writer, KP_TONE_WARNING,
+                      "Synthetic data:", "these times were not measured on a GPU.");
     if (!page->run->complete)
         kp_write_note(writer, KP_TONE_WARNING, "Incomplete:",
                       "the run was stopped early, and its last second may be missing.");
     if (stats->dropped || stats->unusable)
         kp_write_note(writer, KP_TONE_WARNING, "Records lost:", KP_TRACE_LOSSES_FORMAT,
-stats->dropped, stats->unusable);
+                      stats->dropped, stats->unusable);
     if (page->trace->lacks_kernels)
         kp_write_note(writer, KP_TONE_ADVICE, "Filtered:",
                       "this timeline was saved with only some of its kernels, so nothing is said "
@@ -95,8 +95,8 @@ static void write_finding(struct kp_writer *writer, const struct kp_trace_findin
     if (found->device_count > 1)
         snprintf(others, sizeof(others), " The same holds on %zu more GPU%s.",
                  found->device_count - 1, kp_plural(found->device_count - 1));
-    snprintf(lead, sizeof(lead), "%s%.300s%s:",
-             finding->severity == KP_SEVERITY_WARNING ? "Warning. " : "",
+    snprintf(lead, sizeof(lead),
+             "%s%.300s%s:", finding->severity == KP_SEVERITY_WARNING ? "Warning. " : "",
              kp_text_or(finding->title, finding->id), stake);
     kp_write_note(writer, tones[finding->severity], lead, "%s%s", finding->text, others);
     if (finding->advice)
@@ -112,10 +112,14 @@ void kp_trace_write_findings(struct kp_writer *writer, const struct kp_trace_pag
 
 static void write_devices(struct kp_writer *writer, const struct kp_trace_page *page) {
     static const struct kp_column columns[] = {
-        {"GPU", KP_COLUMN_TEXT},       {"Span", KP_COLUMN_NUMBER},
-        {"Busy", KP_COLUMN_NUMBER},    {"Share", KP_COLUMN_NUMBER},
-        {"", KP_COLUMN_BAR},           {"Kernels", KP_COLUMN_NUMBER},
-        {"Host copies", KP_COLUMN_NUMBER}, {"Starved", KP_COLUMN_NUMBER},
+        {"GPU", KP_COLUMN_TEXT},
+        {"Span", KP_COLUMN_NUMBER},
+        {"Busy", KP_COLUMN_NUMBER},
+        {"Share", KP_COLUMN_NUMBER},
+        {"", KP_COLUMN_BAR},
+        {"Kernels", KP_COLUMN_NUMBER},
+        {"Host copies", KP_COLUMN_NUMBER},
+        {"Starved", KP_COLUMN_NUMBER},
     };
     const struct kp_trace_stats *stats = page->stats;
     if (!stats->device_count || page->trace->lacks_kernels)
@@ -141,10 +145,10 @@ static void write_devices(struct kp_writer *writer, const struct kp_trace_page *
 
 static void write_processes(struct kp_writer *writer, const struct kp_trace_page *page) {
     static const struct kp_column columns[] = {
-        {"Process", KP_COLUMN_NUMBER},     {"Name", KP_COLUMN_TEXT},
-        {"Host", KP_COLUMN_TEXT},          {"Rank", KP_COLUMN_NUMBER},
-        {"Kernels", KP_COLUMN_NUMBER},     {"Kernel time", KP_COLUMN_NUMBER},
-        {"Copies", KP_COLUMN_NUMBER},      {"Copy time", KP_COLUMN_NUMBER},
+        {"Process", KP_COLUMN_NUMBER}, {"Name", KP_COLUMN_TEXT},
+        {"Host", KP_COLUMN_TEXT},      {"Rank", KP_COLUMN_NUMBER},
+        {"Kernels", KP_COLUMN_NUMBER}, {"Kernel time", KP_COLUMN_NUMBER},
+        {"Copies", KP_COLUMN_NUMBER},  {"Copy time", KP_COLUMN_NUMBER},
         {"Calls", KP_COLUMN_NUMBER},
     };
     kp_write_heading(writer, 2, "Processes");
@@ -166,8 +170,9 @@ static void write_processes(struct kp_writer *writer, const struct kp_trace_page
 
 static void write_gaps(struct kp_writer *writer, const struct kp_trace_page *page) {
     static const struct kp_column columns[] = {
-        {"Gap", KP_COLUMN_NUMBER},        {"At", KP_COLUMN_NUMBER},  {"GPU", KP_COLUMN_TEXT},
-        {"The CPU was in", KP_COLUMN_TEXT}, {"Range", KP_COLUMN_CODE}, {"Next work", KP_COLUMN_CODE},
+        {"Gap", KP_COLUMN_NUMBER}, {"At", KP_COLUMN_NUMBER},
+        {"GPU", KP_COLUMN_TEXT},   {"The CPU was in", KP_COLUMN_TEXT},
+        {"Range", KP_COLUMN_CODE}, {"Next work", KP_COLUMN_CODE},
     };
     const struct kp_trace_stats *stats = page->stats;
     if (!stats->gap_count)
@@ -255,8 +260,12 @@ static int by_larger_time(const void *left, const void *right) {
  * their summed lengths would mean nothing. */
 static void write_ranges(struct kp_writer *writer, const struct kp_trace_page *page, size_t limit) {
     static const struct kp_column columns[] = {
-        {"Name", KP_COLUMN_CODE},     {"Calls", KP_COLUMN_NUMBER},    {"CPU time", KP_COLUMN_NUMBER},
-        {"Median", KP_COLUMN_NUMBER}, {"GPU time", KP_COLUMN_NUMBER}, {"Share", KP_COLUMN_NUMBER},
+        {"Name", KP_COLUMN_CODE},
+        {"Calls", KP_COLUMN_NUMBER},
+        {"CPU time", KP_COLUMN_NUMBER},
+        {"Median", KP_COLUMN_NUMBER},
+        {"GPU time", KP_COLUMN_NUMBER},
+        {"Share", KP_COLUMN_NUMBER},
         {"", KP_COLUMN_BAR},
     };
     const struct kp_trace_table *table = &page->stats->ranges;

@@ -41,7 +41,7 @@ static void write_opening(struct kp_writer *writer, const struct kp_trace_page *
         "%" PRIu64 " kernel%s, %" PRIu64 " cop%s and %" PRIu64 " CUDA call%s in %s. Origin: %s.",
         stats->kernels.calls, kp_plural(stats->kernels.calls), stats->copies.calls,
         stats->copies.calls == 1 ? "y" : "ies", stats->api.calls, kp_plural(stats->api.calls),
- kp_number_spoken((double)stats->span_ns, "ns").text, kp_origin_name(page->run->origin));
+        kp_number_spoken((double)stats->span_ns, "ns").text, kp_origin_name(page->run->origin));
     kp_trace_write_caveats(writer, page);
 }
 

@@ -32,7 +32,8 @@ static bool has_fixed_units(const struct kp_sheet *sheet) {
 
 static struct scale fixed_scale(const struct kp_sheet *sheet,
                                 const struct kp_sheet_column *column) {
-    static const struct scale times[] = {[KP_TIME_S] = {"s", 1e9, 9},
+    static const struct scale times[] = {[KP_TIME_AUTO] = {"ns", 1, 0},
+                                         [KP_TIME_S] = {"s", 1e9, 9},
                                          [KP_TIME_MS] = {"ms", 1e6, 6},
                                          [KP_TIME_US] = {"us", 1e3, 4},
                                          [KP_TIME_NS] = {"ns", 1, 0}};

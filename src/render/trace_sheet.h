@@ -12,9 +12,9 @@ enum kp_sheet_kind {
     KP_SHEET_NUMBER, /* as it is, with the column's decimals */
     /* nvprof's: text joins value and unit, and CSV has a row of units. */
     KP_SHEET_PERCENT,
-    KP_SHEET_TIME,  /* ns */
-    KP_SHEET_BYTES, /* its KB is 1024 */
-    KP_SHEET_RATE,  /* bytes a second */
+    KP_SHEET_TIME,   /* ns */
+    KP_SHEET_BYTES,  /* its KB is 1024 */
+    KP_SHEET_RATE,   /* bytes a second */
     KP_SHEET_TRIPLE, /* "Grid Size" for people; "Grid X", "Grid Y" and "Grid Z" in CSV */
 };
 
@@ -40,8 +40,8 @@ struct kp_sheet {
 /* `title` heads the table, except in CSV; it may be NULL. Cells then fill the rows in order. */
 void kp_sheet_begin(struct kp_sheet *sheet, const char *title,
                     const struct kp_sheet_column *columns, size_t count);
-void kp_sheet_text(struct kp_sheet *sheet, const char *text); /* NULL where none applies */
-void kp_sheet_number(struct kp_sheet *sheet, double value);   /* NaN where none applies */
+void kp_sheet_text(struct kp_sheet *sheet, const char *text);        /* NULL where none applies */
+void kp_sheet_number(struct kp_sheet *sheet, double value);          /* NaN where none applies */
 void kp_sheet_triple(struct kp_sheet *sheet, const int64_t *values); /* or NULL */
 void kp_sheet_end(struct kp_sheet *sheet);
 

@@ -79,7 +79,7 @@ static int64_t global_tid(const struct exporter *exporter, const struct kp_track
 
 #define TIME_ARGS kp_arg_int(event->start_ns), kp_arg_int(event->end_ns)
 #define STREAM_ARGS                                                                                \
-    TIME_ARGS, kp_arg_int(exporter->device_ids[track->device]), kp_arg_known(track->context),        \
+    TIME_ARGS, kp_arg_int(exporter->device_ids[track->device]), kp_arg_known(track->context),      \
         kp_arg_int(track->stream < 0 ? UINT32_MAX : track->stream),                                \
         unless_zero(event->correlation), kp_arg_int(exporter->global_pids[track->process])
 #define WORK_ARGS STREAM_ARGS, unless_zero(event->graph), unless_zero(event->graph_node)
@@ -92,17 +92,18 @@ static enum kp_status write_kernel(struct exporter *exporter, const struct kp_ev
     KP_TRY(string_id(exporter, kernel->demangled, &ids[0], err));
     KP_TRY(string_id(exporter, kernel->mangled, &ids[1], err));
     KP_TRY(string_id(exporter, kernel->function, &ids[2], err));
-    return kp_store_run(
-        exporter->store,
-        "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-        KP_ARGS(WORK_ARGS, kp_arg_int(ids[0]), kp_arg_int(ids[2]), unless_zero(ids[1]),
-                kp_arg_known(shape->grid[0]), kp_arg_known(shape->grid[1]),
-                kp_arg_known(shape->grid[2]), kp_arg_known(shape->block[0]),
-                kp_arg_known(shape->block[1]), kp_arg_known(shape->block[2]),
-                kp_arg_known(shape->registers), kp_arg_known(shape->static_shared_bytes),
-                kp_arg_known(shape->dynamic_shared_bytes),
-                kp_arg_known(shape->local_bytes_per_thread)),
-        err);
+    return kp_store_run(exporter->store,
+                        "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES "
+                        "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                        KP_ARGS(WORK_ARGS, kp_arg_int(ids[0]), kp_arg_int(ids[2]),
+                                unless_zero(ids[1]), kp_arg_known(shape->grid[0]),
+                                kp_arg_known(shape->grid[1]), kp_arg_known(shape->grid[2]),
+                                kp_arg_known(shape->block[0]), kp_arg_known(shape->block[1]),
+                                kp_arg_known(shape->block[2]), kp_arg_known(shape->registers),
+                                kp_arg_known(shape->static_shared_bytes),
+                                kp_arg_known(shape->dynamic_shared_bytes),
+                                kp_arg_known(shape->local_bytes_per_thread)),
+                        err);
 }
 
 static enum kp_status write_on_stream(struct exporter *exporter, const struct kp_event *event,
@@ -112,13 +113,15 @@ static enum kp_status write_on_stream(struct exporter *exporter, const struct kp
         return write_kernel(exporter, event, track, err);
     if (event->kind == KP_EVENT_COPY)
         return kp_store_run(
-            exporter->store, "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            exporter->store,
+            "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
             KP_ARGS(WORK_ARGS, kp_arg_int(event->bytes), kp_arg_int(shape->copy_kind),
                     memory_kind(shape->source_memory), memory_kind(shape->target_memory)),
             err);
     if (event->kind == KP_EVENT_MEMSET)
         return kp_store_run(
-            exporter->store, "INSERT INTO CUPTI_ACTIVITY_KIND_MEMSET VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+            exporter->store,
+            "INSERT INTO CUPTI_ACTIVITY_KIND_MEMSET VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
             KP_ARGS(WORK_ARGS, kp_arg_int(event->bytes), kp_arg_int(event->code),
                     memory_kind(shape->target_memory)),
             err);
@@ -169,12 +172,11 @@ static enum kp_status write_event(const struct kp_event *event, void *context,
     if (!(KP_KIND(event->kind) & KP_KINDS_API))
         return kp_store_run(exporter->store, "INSERT INTO PROFILER_OVERHEAD VALUES (?,?,?,?)",
                             KP_ARGS(THREAD_ARGS), err);
-    return kp_store_run(exporter->store,
-                        "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (?,?,?,?,?,?,?)",
-                        KP_ARGS(THREAD_ARGS, kp_arg_int(event->code),
-                                unless_zero(event->correlation),
-                                kp_arg_int(event->kind == KP_EVENT_DRIVER)),
-                        err);
+    return kp_store_run(
+        exporter->store, "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (?,?,?,?,?,?,?)",
+        KP_ARGS(THREAD_ARGS, kp_arg_int(event->code), unless_zero(event->correlation),
+                kp_arg_int(event->kind == KP_EVENT_DRIVER)),
+        err);
 }
 
 /* Gives a key's first number from `from` on that no earlier call gave. */
@@ -199,7 +201,8 @@ static enum kp_status write_processes(struct exporter *exporter, struct kp_names
     for (size_t i = 0; i < exporter->trace->process_count; i++) {
         const struct kp_process *process = &exporter->trace->processes[i].id;
         int64_t *global = &exporter->global_pids[i];
-        KP_TRY(first_free(taken, machine | (process->pid & ID_MASK) << ID_BITS, machine, global, err));
+        KP_TRY(
+            first_free(taken, machine | (process->pid & ID_MASK) << ID_BITS, machine, global, err));
         KP_TRY(kp_store_run(
             exporter->store, "INSERT INTO PROCESSES VALUES (?,?,?)",
             KP_ARGS(kp_arg_int(*global), kp_arg_known(process->pid), kp_arg_text(process->name)),

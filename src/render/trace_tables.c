@@ -149,9 +149,8 @@ static enum kp_status gpu_trace_row(const struct kp_event *event, void *context,
     kp_sheet_number(sheet, is_kernel ? known(shape->static_shared_bytes) : NONE);
     kp_sheet_number(sheet, is_kernel ? known(shape->dynamic_shared_bytes) : NONE);
     kp_sheet_number(sheet, is_kernel ? NONE : (double)event->bytes);
-    kp_sheet_number(sheet, is_kernel || duration_ns == 0
-                               ? NONE
-                               : 1e9 * (double)event->bytes / duration_ns);
+    kp_sheet_number(
+        sheet, is_kernel || duration_ns == 0 ? NONE : 1e9 * (double)event->bytes / duration_ns);
     kp_sheet_text(sheet,
                   event->kind == KP_EVENT_COPY ? kp_memory_kind_name(shape->source_memory) : NULL);
     kp_sheet_text(sheet, is_kernel ? NULL : kp_memory_kind_name(shape->target_memory));

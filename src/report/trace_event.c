@@ -8,7 +8,8 @@ static const char *pick(const char *const *names, size_t count, int64_t index) {
 
 const char *kp_event_kind_name(enum kp_event_kind kind) {
     static const char *const names[KP_EVENT_KIND_COUNT] = {
-        "kernel", "copy", "memset", "sync",     "span", "range", "runtime", "driver", "os", "mark",   "overhead", "pause",   "inner",
+        "kernel", "copy", "memset", "sync",     "span",  "range", "runtime",
+        "driver", "os",   "mark",   "overhead", "pause", "inner",
     };
     return (size_t)kind < KP_ARRAY_LEN(names) ? names[kind] : "unknown";
 }

@@ -127,9 +127,9 @@ struct kp_event {
     uint32_t track, name;     /* indices */
     /* Shared, within a process, by a call and the GPU work that it issued; 0 for none. */
     int64_t correlation;
-    int64_t bytes; /* of a copy or memset */
-    int64_t code;  /* a call's result, a memset's value, or an enum kp_sync_kind */
-    int64_t graph, graph_node;          /* 0 outside a graph */
+    int64_t bytes;             /* of a copy or memset */
+    int64_t code;              /* a call's result, a memset's value, or an enum kp_sync_kind */
+    int64_t graph, graph_node; /* 0 outside a graph */
     const struct kp_event_shape *shape; /* a writer may pass NULL; a reader never gets it */
 };
 

@@ -89,10 +89,11 @@ static enum kp_status intern(struct kp_trace_writer *writer, struct kp_names *se
     if (found == KP_NONE)
         return kp_fail_nomem(err);
     if (found >= limit)
-        return kp_fail(err, KP_ERR_INPUT,
-                       "the timeline has more than %zu distinct GPUs, threads, names or launch shapes; "
-                       "trace a shorter part, with --duration or --capture-range",
-                       limit);
+        return kp_fail(
+            err, KP_ERR_INPUT,
+            "the timeline has more than %zu distinct GPUs, threads, names or launch shapes; "
+            "trace a shorter part, with --duration or --capture-range",
+            limit);
     *index = (uint32_t)found;
     *is_new = found == count;
     return KP_OK;

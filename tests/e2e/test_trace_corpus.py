@@ -76,7 +76,8 @@ class RealTraces(Case):
             CROSS JOIN CUPTI_ACTIVITY_KIND_KERNEL k
                 ON k.correlationId = r.correlationId AND k.globalPid >> 24 = r.globalTid >> 24
             WHERE n.text LIKE 'aten::bmm,%'""")
-        self.assertEqual(timeline.by_name(self.trace(path)["nvtx"], "gpu_ns")["aten::bmm"], expected)
+        gpu_ns = timeline.by_name(self.trace(path)["nvtx"], "gpu_ns")
+        self.assertEqual(gpu_ns["aten::bmm"], expected)
 
 
 if __name__ == "__main__":

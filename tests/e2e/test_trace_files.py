@@ -163,7 +163,7 @@ class Outputs(TraceCase):
         self.assertEqual(self.show("--print-api-trace").stdout.count("cudaLaunchKernel"), 3)
 
     def test_nsys_stats(self):
-        done = self.kprof("trace", "stats", "--report", "gpukernsum", "--format", "csv", "in.sqlite")
+        done = self.kprof("trace", "stats", "-r", "gpukernsum", "--format", "csv", "in.sqlite")
         self.assertEqual(list(csv.reader(done.stdout.splitlines()))[::2], [
             ["Time (%)", "Total Time (ns)", "Instances", "Avg (ns)", "Med (ns)", "Min (ns)",
              "Max (ns)", "StdDev (ns)", "Name"],

@@ -58,6 +58,8 @@ class Recording(TraceCase):
                                                           "dynamic_shared_bytes")],
                                  [[2, 3, 4], 40, 5000, 64])
                 self.assertEqual(by_name(found["sync"]), {"Context sync": 2})
+                self.assertEqual(any("newer" in text for text in found["notices"]),
+                                 version == "future")
                 self.assertEqual((found["origin"], found["unusable_records"]), ("synthetic", 0))
 
     def test_it_needs_no_counters_and_hides_its_own_calls(self):
@@ -150,7 +152,7 @@ class Losses(TraceCase):
                                    scenario=f"fault {fault}")
                 self.assertEqual(found[key], count)
                 self.assertIn("Records lost", self.kprof("trace", "-i", "run.kprof").stdout)
-                self.assertIn("lower bounds", self.kprof("trace", "-i", "run.kprof", "--csv").stderr)
+        self.assertIn("lower bounds", self.kprof("trace", "-i", "run.kprof", "--csv").stderr)
 
     def test_a_damaged_or_cut_spool_still_opens(self):
         self.trace("--keep-spool", "kept", program="repeat 3000 { launch k }",
@@ -183,8 +185,9 @@ class Losses(TraceCase):
                 self.assertEqual((by_name(found["kernels"]), found["complete"]), ({"k": 5}, False))
 
     def test_a_crash_keeps_what_was_flushed(self):
-        found = self.trace(program="repeat 5 { launch k }; sync; await-call cuptiActivityFlushAll 2;"
-                           "raise KILL", status=128 + signal.SIGKILL)
+        found = self.trace(program="repeat 5 { launch k }; sync;"
+                           "await-call cuptiActivityFlushAll 2; raise KILL",
+                           status=128 + signal.SIGKILL)
         self.assertEqual((by_name(found["kernels"]), found["complete"]), ({"k": 5}, False))
 
     def test_the_programs_status_and_output_survive_each_failing_call(self):
@@ -257,9 +260,9 @@ class Windows(TraceCase):
 class Spellings(TraceCase):
     def test_an_nsys_command_line(self):
         for _ in range(2):
-            done = self.live("trace", "profile", "-w", "true", "-t", "cuda,nvtx,cudnn", "-s", "none",
-                             "--cpuctxsw=none", "--cuda-graph-trace=node", "-f", "true", "-o",
-                             "run.nsys-rep", "--stats=true", program="launch k")
+            done = self.live("trace", "profile", "-w", "true", "-t", "cuda,nvtx,cudnn",
+                             "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node",
+                             "-f", "true", "-o", "run.nsys-rep", "--stats=true", program="launch k")
         self.assertIn("(cuda_gpu_kern_sum)", done.stdout)
         self.assertEqual(re.findall("==WARNING== (.{24})", done.stderr),
                          ["kprof cannot trace cudnn"])

@@ -24,8 +24,8 @@ static void begin(struct fixture *fixture, int64_t epoch_ns) {
     struct kp_track track = {.device = KP_NO_DEVICE, .thread = 1, .stream = 7};
     OK(kp_store_create(&(struct kp_store_target){0}, &fixture->store, err));
     OK(kp_trace_writer_open(fixture->store, epoch_ns, &fixture->writer, err));
-    OK(kp_trace_add_process(fixture->writer, &(struct kp_trace_process){.id.pid = 1}, &track.process,
-                            err));
+    OK(kp_trace_add_process(fixture->writer, &(struct kp_trace_process){.id.pid = 1},
+                            &track.process, err));
     OK(kp_trace_add_track(fixture->writer, &track, &fixture->thread, err));
     OK(kp_trace_add_device(fixture->writer, &(struct kp_trace_device){0}, &track.device, err));
     OK(kp_trace_add_track(fixture->writer, &track, &fixture->stream, err));
@@ -213,11 +213,11 @@ static void test_roles(void **state) {
         const char *name;
         enum kp_call_role role;
     } cases[] = {
-        {"cudaLaunchKernelExC", KP_CALL_ISSUES},   {"cuGraphLaunch_ptsz", KP_CALL_ISSUES},
-        {"cudaLaunchHostFunc", KP_CALL_OTHER},     {"cuMemcpyDtoH_v2", KP_CALL_BLOCKING_COPY},
-        {"cudaMemcpy2DAsync", KP_CALL_ISSUES},     {"cuMemAllocHost_v2", KP_CALL_ALLOCATES},
-        {"cudaFreeAsync", KP_CALL_OTHER},          {"cudaStreamWaitEvent", KP_CALL_OTHER},
-        {"cuCtxSynchronize_v2", KP_CALL_WAITS},    {"Launch", KP_CALL_OTHER},
+        {"cudaLaunchKernelExC", KP_CALL_ISSUES}, {"cuGraphLaunch_ptsz", KP_CALL_ISSUES},
+        {"cudaLaunchHostFunc", KP_CALL_OTHER},   {"cuMemcpyDtoH_v2", KP_CALL_BLOCKING_COPY},
+        {"cudaMemcpy2DAsync", KP_CALL_ISSUES},   {"cuMemAllocHost_v2", KP_CALL_ALLOCATES},
+        {"cudaFreeAsync", KP_CALL_OTHER},        {"cudaStreamWaitEvent", KP_CALL_OTHER},
+        {"cuCtxSynchronize_v2", KP_CALL_WAITS},  {"Launch", KP_CALL_OTHER},
     };
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++)
         KP_CHECK(kp_call_role(cases[i].name) == cases[i].role, "%s", cases[i].name);
