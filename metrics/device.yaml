@@ -62,6 +62,9 @@ peak_tolerance:
   about: >-
     A rate more than this many times its peak is impossible. Clocks drift between passes, and may
     boost beyond the rated one.
+l1_sharers:
+  formula: if(coalesce(launch.cc == 75, false), 2, 1)
+  about: SMs that share one L1 data path. On Turing it is two; elsewhere each has its own.
 fp32_lanes:
   formula: >-
     if(launch.cc in (70, 72, 75, 80), 64, if(launch.cc >= 86 and launch.cc < 130, 128, na))

@@ -236,12 +236,13 @@ l2_peak:
   label: Peak L2 bandwidth
   about: The most that L2 can look up at its clock. Its links to the SMs may carry less.
 l1_peak:
-  formula: 128 * sm_count * sm_clock
+  formula: 128 * sm_count / l1_sharers * sm_clock
   unit: byte/s
   label: Peak L1 bandwidth
-  about: One wavefront of 128 bytes in each SM and cycle.
+  about: One wavefront of 128 bytes in a cycle, for each SM, or for each pair on Turing.
 l1_bandwidth:
-  formula: l1_peak * l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed / 100
+  formula: >-
+    l1_peak * l1_sharers * l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed / 100
   unit: byte/s
   label: L1 bandwidth
   about: >-

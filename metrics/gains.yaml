@@ -2,7 +2,7 @@
 # anything: a bound is tighter where more was collected, and still holds where less was.
 
 headroom:
-  formula: clamp(100 - busiest_percent, 0, 100)
+  formula: clamp(100 - max(busiest_percent, l1_path_percent), 0, 100)
   collect: false
   unit: "%"
   label: Headroom
@@ -54,7 +54,7 @@ global_time_percent:
     if(has(global_wait_percent) or is_saturated and has(memory_percent),
        min(100, max(0, global_wait_percent,
                     if(memory_unit_known, offchip_floor, memory_percent),
-                    (memory_unit.l1 - coalesce(shared_pipe_load, 0)) / sm_used_share)),
+                    (memory_unit.l1 - coalesce(shared_pipe_load, 0)) * l1_sharers / sm_used_share)),
        100)
   collect: false
   unit: "%"

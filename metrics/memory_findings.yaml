@@ -28,7 +28,8 @@ uncoalesced_gain:
   about: The most time that coalescing could save.
 conflict_gain:
   formula: >-
-    min(work_share * shared_conflicts * coalesce(shared_pipe_load / sm_used_share, 100) / 100,
+    min(work_share * shared_conflicts
+        * min(100, shared_pipe_load * l1_sharers / sm_used_share) / 100,
         100 - max(math_floor, offchip_floor))
   unit: "%"
   about: The most time that removing bank conflicts could save.

@@ -61,6 +61,14 @@ l2_percent:
   unit: "%"
   label: L2 throughput
   about: How busy the busiest part of L2 was, against its peak.
+l1_path_percent:
+  formula: l1_sharers * l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed
+  collect: false
+  unit: "%"
+  label: L1 data path
+  about: >-
+    How busy L1's data path was. Memory throughput measures it against one SM's peak, and so shows
+    only half of it on Turing.
 
 # Exports of the details page hold totals but no constituents. These stand in for them there.
 l1_percent_from_total:

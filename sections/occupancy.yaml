@@ -127,6 +127,7 @@ metrics:
   warps_would_help:
     formula: >-
       not is_saturated and not coalesce(eligible_warps >= 2, false)
+      and not coalesce(l1_path_percent >= saturated_percent, false)
       and not coalesce(tensor_percent >= 40, named_like_tensor_kernel, false)
     collect: false
     about: >-

@@ -166,10 +166,16 @@ verdict:
       unit_when: busiest_unit_known
       percent: busiest_percent
       say:
-        - when: busiest_unit_known
-          say: No unit is near its limit.
-          else: "No unit is near its limit: the busiest reaches {busiest_percent}."
         - one_of:
+            - when: l1_path_percent >= saturated_percent
+              say: >-
+                On Turing two SMs share L1's data path, and together they keep it {l1_path_percent}
+                busy.
+            - {when: busiest_unit_known, say: No unit is near its limit.}
+            - "No unit is near its limit: the busiest reaches {busiest_percent}."
+        - one_of:
+            - when: l1_path_percent >= saturated_percent
+              say: That is what the warps wait for.
             - {when: peek(waves) < 1, say: The grid does not fill the GPU.}
             - when: peek(stall) >= 30
               say: "Warps spend {peek(stall)} of their time waiting {peek(stall.waiting)}."
@@ -177,6 +183,8 @@ verdict:
       try:
         one_of:
           - {when: is_debug_build, say: "{debug_advice}"}
+          - when: l1_path_percent >= saturated_percent
+            say: Give L1 less to do. Remove bank conflicts, and coalesce global accesses.
           - when: duration < short_kernel_ns
             say: >-
               At {duration}, the launch costs about as much as the work. Fuse it with its
@@ -304,6 +312,11 @@ verdict:
     - name: both under 60
       given: {compute_percent: 59.9, memory_percent: 40}
       bound: latency
+    - name: Turing's shared L1 data path
+      given: {compute_percent: 23, memory_percent: 46, launch.cc: 75,
+              l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed: 46}
+      bound: latency
+      says: 92% busy
     - name: a tiny kernel
       given: {compute_percent: 1, memory_percent: 1, duration: 2000}
       bound: latency

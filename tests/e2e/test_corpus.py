@@ -124,6 +124,7 @@ class Findings(Case):
                             ("rtx-4070-ti-super-gpuacceleratednetworksim:0", "accidental_fp64"),
                             ("rtx-4090-cudaprogramming:19", "uncoalesced_global"),
                             ("rtx-2060-super-homcmprsr:0", "small_grid"),
+                            ("t4-cuda-fused-linear-layer:2", "bank_conflicts"),
                             (f"{MATMULS}:1", "bank_conflicts")]:
             self.assertEqual(finding_ids(named(name))[0], first, name)
 
