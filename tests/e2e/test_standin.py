@@ -231,6 +231,11 @@ class Program(LiveCase):
                          "sync; print second; join", "kernel k ns=forever")
         self.assertEqual(done.stdout, "first\nsecond\n")
 
+    def test_the_legacy_stream_is_refused_only_while_a_blocking_stream_is_captured(self):
+        program = "stream s blocking=%d; capture g stream=s { thread { try launch k }; join }"
+        self.assertEqual(self.bare(program % 0).stdout, "")
+        self.assertEqual(self.bare(program % 1).stdout, "cuLaunchKernel: 906\n")
+
     def test_memory_runs_out_and_visible_devices_are_chosen(self):
         scenario = "device GH100\ndevice GA102 memory=1G used=900M"
         self.assertEqual(self.bare("try alloc a 200M", scenario).stdout, "")

@@ -260,7 +260,8 @@ static void run_launch(const struct si_command *command) {
 static void run_stream(const struct si_command *command) {
     CUstream stream;
     current();
-    if (CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING)))
+    bool blocking = si_option_number(command, "blocking", 0);
+    if (CHECK(cuStreamCreate(&stream, blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING)))
         app_define("stream", si_word(command, 1), stream);
 }
 
@@ -377,7 +378,7 @@ static void run_show(const struct si_command *command) {
 static void run_capture(const struct si_command *command) {
     CUstream stream = stream_of(command);
     if (!stream)
-        CHECK(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
+        CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     app.capture = stream;
     app_run(command->body);
@@ -445,7 +446,7 @@ const struct app_command app_cuda_commands[] = {
     {"reset", run_reset, ""},
     {"module", run_module, ""},
     {"unload", run_unload, ""},
-    {"stream", run_stream, ""},
+    {"stream", run_stream, "blocking"},
     {"event", run_event, "stream"},
     {"wait-event", run_wait_event, "stream"},
     {"alloc", run_alloc, "kind"},

@@ -41,7 +41,7 @@ static const char switch_names[] =
     "config-per-start enable-per-launch push-needed user-range-only nesting-level-1 "
     "kernel-handle-accepted mapped-not-restored managed-not-restored no-activity-with-profiler "
     "activity-excludes-profiler graph-ranges nested-driver-records graph-ids-differ "
-    "user-range-one-pass exclusive-hardware instant";
+    "activity-from-next-call user-range-one-pass exclusive-hardware instant";
 
 static struct si_scenario scenario;
 

@@ -90,6 +90,7 @@ struct si_call {
     int result;
 
     bool from_app, as_runtime, refused;
+    bool enabled_records; /* the tool turned kernel records on during this call */
     const char *symbol;
     uint32_t correlation;
     uint64_t start, correlation_data[2];

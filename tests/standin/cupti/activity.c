@@ -212,6 +212,8 @@ static CUptiResult set_kind(CUpti_ActivityKind kind, bool on) {
         return CUPTI_ERROR_NOT_COMPATIBLE;
     bool was_on = activity.kinds[kind];
     activity.kinds[kind] = on;
+    if (on && !was_on && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && si_thread.call->outer)
+        si_thread.call->outer->enabled_records = true;
     activity.any_was_enabled |= on;
     if (kind == CUPTI_ACTIVITY_KIND_DRIVER || kind == CUPTI_ACTIVITY_KIND_RUNTIME)
         memset(activity.apis[kind == CUPTI_ACTIVITY_KIND_RUNTIME], on, SI_MAX_CALLBACK_ID);

@@ -107,7 +107,8 @@ void si_record_overhead(CUpti_ActivityOverheadKind kind, uint64_t start) {
 static void record_kernel(const struct si_work *work) {
     static int64_t last_grid_id;
     if (!si_activity_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) ||
-        (si_collector() == SI_RANGES && si_switch("no-activity-with-profiler")))
+        (si_collector() == SI_RANGES && si_switch("no-activity-with-profiler")) ||
+        (si_thread.call->enabled_records && si_switch("activity-from-next-call")))
         return;
     const char *symbol = work->function->symbol;
     const struct si_kernel *kernel = &work->function->kernel;

@@ -70,6 +70,8 @@ CUresult si_stream_resolve(CUstream handle, CUstream *stream);
 static inline CUstream si_per_thread(CUstream handle) {
     return handle ? handle : CU_STREAM_PER_THREAD;
 }
+/* The legacy stream cannot be used while a blocking stream of its context is being captured. */
+CUresult si_stream_check_implicit_capture(CUstream stream);
 void si_stream_wait(CUstream stream);
 CUresult si_context_synchronise(CUcontext context);
 /* Queues `ns` of work, and sets its times. */

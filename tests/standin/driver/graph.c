@@ -29,8 +29,10 @@ static CUresult run(struct si_work *work) {
 
 CUresult si_submit(struct si_work *work) {
     CUgraph graph = work->stream->capture;
-    if (!graph)
-        return run(work);
+    if (!graph) {
+        CUresult result = si_stream_check_implicit_capture(work->stream);
+        return result ? result : run(work);
+    }
     graph->nodes = si_grow(graph->nodes, (graph->count + 1) * sizeof(*work));
     graph->nodes[graph->count++] = *work;
     return CUDA_SUCCESS;

@@ -159,13 +159,18 @@ static CUresult destroy_stream(CUstream stream) {
     return CUDA_SUCCESS;
 }
 
-static CUresult is_capturing(CUstream stream, CUstreamCaptureStatus *status) {
-    *status = stream->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-    for (size_t i = 0; stream == stream->context->legacy && i < SI_LEN(streams); i++)
+CUresult si_stream_check_implicit_capture(CUstream stream) {
+    for (size_t i = 0; si.open_captures && stream == stream->context->legacy && i < SI_LEN(streams);
+         i++)
         if (belongs(&streams[i], stream->context, NULL) && streams[i].capture &&
             streams[i].blocking)
             return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     return CUDA_SUCCESS;
+}
+
+static CUresult is_capturing(CUstream stream, CUstreamCaptureStatus *status) {
+    *status = stream->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return si_stream_check_implicit_capture(stream);
 }
 
 static CUresult create_event(CUevent *out) {
