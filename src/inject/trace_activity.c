@@ -8,31 +8,35 @@
 #include <stdlib.h>
 
 /* From CUPTI 13.0 every thread takes a buffer of its own, so even the largest is small. */
-enum { SMALLEST_BUFFER = 16 << 10, LARGEST_BUFFER = 1 << 20, FAST_MS = 100, SLOW_MS = 400 };
+enum { SMALLEST_BUFFER = 8 << 10, LARGEST_BUFFER = 1 << 20 };
+enum { RATE_PERIOD_MS = 100, BUFFER_MS = 50 };
 
 static struct kp_activity_consumer the_consumer;
 static atomic_bool started;
 static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic size_t buffer_size = SMALLEST_BUFFER;
 
-/* A flush holds back a buffer while any record in it is unfinished, which on a GPU that is never
- * idle lasts until it is full. So buffers are sized to fill within a fraction of a second. */
-static size_t next_buffer_size(void) {
-    static _Atomic int64_t last_ns;
-    static _Atomic size_t last_size = SMALLEST_BUFFER;
+/* A flush holds back a buffer until all the work in it has run, and a program may queue seconds of
+ * work at once. So buffers are sized by the rate at which records complete. Under `delivery`. */
+static void adapt_buffer_size(size_t delivered) {
+    static int64_t since_ns;
+    static size_t bytes;
+    bytes += delivered;
     int64_t now_ns = kp_clock_ns(CLOCK_MONOTONIC);
-    int64_t took_ms = (now_ns - atomic_exchange(&last_ns, now_ns)) / KP_NS_PER_MS;
-    size_t size = atomic_load(&last_size);
-    if (took_ms < FAST_MS && size < LARGEST_BUFFER)
+    size_t passed_ms = (size_t)((now_ns - since_ns) / KP_NS_PER_MS);
+    if (passed_ms < RATE_PERIOD_MS)
+        return;
+    size_t size = SMALLEST_BUFFER;
+    while (size < LARGEST_BUFFER && 2 * size <= bytes * BUFFER_MS / passed_ms)
         size *= 2;
-    else if (took_ms > SLOW_MS && size > SMALLEST_BUFFER)
-        size /= 2;
-    atomic_store(&last_size, size);
-    return size;
+    atomic_store(&buffer_size, size);
+    since_ns = now_ns;
+    bytes = 0;
 }
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit) {
     int saved_errno = errno;
-    size_t wanted = next_buffer_size();
+    size_t wanted = atomic_load(&buffer_size);
     *buffer = malloc(wanted);
     *size = *buffer ? wanted : 0; /* with none, CUPTI drops records and counts them */
     *record_limit = 0;
@@ -44,6 +48,7 @@ static void deliver(uint8_t *buffer, size_t used) {
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
     pthread_mutex_lock(&delivery);
+    adapt_buffer_size(used);
     while (used &&
            (result = cupti->cuptiActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
         the_consumer.record(record);

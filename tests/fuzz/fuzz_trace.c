@@ -66,14 +66,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!aligned)
         abort();
     memcpy(aligned, data, size);
-    for (enum kp_capture capture = KP_CAPTURE_NONE; capture <= KP_CAPTURE_PROFILER_API; capture++) {
-        struct kp_error err;
-        struct kp_store *store = NULL;
-        require(kp_store_create(&(struct kp_store_target){0}, &store, &err), &err);
-        record(store, &(struct kp_spool_record){KP_RECORD_TRACE_BATCH, aligned, size}, capture);
-        show(store);
-        kp_store_close(store);
-    }
+    struct kp_error err;
+    struct kp_store *store = NULL;
+    require(kp_store_create(&(struct kp_store_target){0}, &store, &err), &err);
+    /* The last byte is the top of a count, so a valid batch can have either value. */
+    record(store, &(struct kp_spool_record){KP_RECORD_TRACE_BATCH, aligned, size},
+           size && data[size - 1] ? KP_CAPTURE_PROFILER_API : KP_CAPTURE_NONE);
+    show(store);
+    kp_store_close(store);
     free(aligned);
     return 0;
 }
