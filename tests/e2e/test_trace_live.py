@@ -244,11 +244,11 @@ class Windows(TraceCase):
                                       program=self.TWICE + "; pause"), ["first"])
 
     def test_delay_and_duration(self):
-        found = self.trace("--delay", "0.3", "-d", "1", "--print-gpu-trace",
+        found = self.trace("--delay", "0.3", "-d", "2", "--print-gpu-trace",
                            program="repeat 100000 { launch k; sleep 10 }")
         starts = [kernel["start_ns"] for kernel in found["gpu_trace"]]
         self.assertTrue(starts)
-        self.assertTrue(all(0.3e9 <= start <= 1.3e9 for start in starts), starts)
+        self.assertTrue(all(0.3e9 <= start <= 2.3e9 for start in starts), starts)
         self.assertTrue(found["complete"])
 
     def test_an_empty_run_says_why(self):
