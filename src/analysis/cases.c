@@ -196,8 +196,12 @@ static void report_failure(const struct run *run, struct trial *trial) {
     struct kp_error message;
     kp_error_set(&message, KP_ERR_INPUT, "%.1700s (in a case of %s%s%.200s)", trial->err.message,
                  subject, is_named ? ": " : "", is_named ? name->text : "");
-    run->totals->failures++;
-    run->report(true, message.message, run->context);
+    /* A user who moves a threshold cannot mend the shipped cases that rest on it. */
+    bool is_excused = trial->node->is_shipped && trial->library->has_overrides;
+    if (is_excused)
+        kp_error_prefix(&message, "with your overrides, a shipped case no longer holds");
+    ++*(is_excused ? &run->totals->excused : &run->totals->failures);
+    run->report(!is_excused, message.message, run->context);
 }
 
 /* Runs the cases under `owner`, each on a copy of `pattern`. */

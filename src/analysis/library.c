@@ -202,11 +202,11 @@ enum kp_status kp_library_load(const char *const *folders, size_t folder_count,
     struct kp_loader loader;
     *out = NULL;
     KP_TRY(begin(&loader, err));
-    loader.is_shipped = true;
+    loader.yaml.is_shipped = true;
     for (const struct kp_embedded *file = kp_embedded_files; file->path; file++)
         if (kp_text_ends(file->path, ".yaml"))
             declare_file(&loader, file->path, file->text, file->length);
-    loader.is_shipped = false;
+    loader.yaml.is_shipped = false;
     for (size_t i = 0; i < folder_count && kp_load_ok(&loader); i++)
         read_users(&loader, folders[i]);
     return finish(&loader, out);
@@ -217,7 +217,7 @@ enum kp_status kp_library_parse(const char *path, const char *text, size_t lengt
     struct kp_loader loader;
     *out = NULL;
     KP_TRY(begin(&loader, err));
-    loader.is_shipped = true;
+    loader.yaml.is_shipped = true;
     declare_file(&loader, path, text, length);
     return finish(&loader, out);
 }

@@ -33,7 +33,7 @@ void kp_declare_section(struct kp_loader *loader, const struct kp_node *node) {
         .also = kp_yaml_texts(yaml, kp_yaml_get(node, "also")),
         .node = node,
         .order = kp_yaml_number(yaml, kp_yaml_get(node, "order"), DEFAULT_ORDER),
-        .is_shipped = loader->is_shipped,
+        .is_shipped = node->is_shipped,
     };
     const struct kp_section_def *earlier = kp_library_section(library, id->text);
     if (kp_load_overrides(loader, "section", id, node, earlier ? earlier->node : NULL) && earlier) {

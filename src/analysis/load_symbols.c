@@ -66,6 +66,7 @@ bool kp_load_overrides(struct kp_loader *loader, const char *what, const struct 
         kp_yaml_fail(&loader->yaml, name,
                      "there is no %s '%s' to override; check the name, or remove 'override'", what,
                      name->text);
+    loader->library->has_overrides |= overrides && !node->is_shipped;
     return earlier && kp_load_ok(loader);
 }
 

@@ -10,7 +10,6 @@ enum { KP_MAX_CHAIN = 64 };
 struct kp_loader {
     struct kp_yaml yaml;
     struct kp_library *library;
-    bool is_shipped;              /* of the file being declared */
     const char *scope;            /* of what is being declared or compiled */
     KP_ARRAY(struct kp_use) uses; /* every name compiled since the oldest open mark */
     unsigned peeking;             /* above 0, what is mentioned is not collected */

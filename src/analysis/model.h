@@ -276,6 +276,7 @@ struct kp_library {
     KP_ARRAY(struct kp_term) glossary, ignored;
     KP_ARRAY(struct kp_range_rule) ranges;
     size_t member_count, file_count;
+    bool has_overrides; /* a user replaced something */
     struct kp_verdict_def verdict;
     const struct kp_set *default_set;
     const struct kp_symbol *duration; /* or NULL */

@@ -26,7 +26,8 @@ struct builder {
 };
 
 static struct kp_node place_of(const struct builder *builder, yaml_mark_t mark) {
-    return (struct kp_node){.path = builder->path,
+    return (struct kp_node){.is_shipped = builder->yaml->is_shipped,
+                            .path = builder->path,
                             .line = (unsigned)mark.line + 1,
                             .column = (unsigned)mark.column + 1};
 }

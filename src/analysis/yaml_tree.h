@@ -13,7 +13,7 @@ enum { KP_YAML_MAX_BYTES = 1 << 20 };
 struct kp_node {
     enum { KP_NODE_TEXT, KP_NODE_LIST, KP_NODE_MAP } kind;
     bool quoted, is_null;
-    bool on_one_line;
+    bool on_one_line, is_shipped;
     unsigned line, column; /* from 1 */
     const char *path;
     const char *text;
@@ -25,6 +25,7 @@ struct kp_yaml {
     struct kp_arena *arena;
     struct kp_error *err;
     enum kp_status status;
+    bool is_shipped; /* of the file being parsed */
 };
 
 /* The file's documents, as a list. */

@@ -1,0 +1,118 @@
+"""A user's own YAML, kprof check, kprof explain and the listings."""
+
+import json
+import re
+
+import harness
+from harness import ROOT
+from render_inputs import INVENTED
+from standin import LiveCase
+
+EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "yaml.md").read_text(), re.S)
+OWN_RULE, OWN_THRESHOLD = EXAMPLES[:2]
+
+
+class OwnRules(harness.Case):
+    def test_the_shipped_cases_pass_without_warnings(self):
+        for folders in ((), (ROOT / "sections", ROOT / "metrics")):
+            done = self.kprof("check", *folders)
+            self.assertRegex(done.stdout, r"^OK: .* \d{3,} cases passed")
+            self.assertEqual(done.stderr, "")
+
+    def test_a_failing_case_fails_the_check(self):
+        self.write("myrules/team.yaml", OWN_RULE.replace("> 40", "> 80"))
+        self.assertIn("myrules/team.yaml:9:60: expected fires: true", self.error("check", "myrules"))
+
+    def test_a_mistake_names_its_place(self):
+        self.write("myrules/team.yaml", OWN_RULE.replace("when: launch__registers_per_thread",
+                                                         "when: regsters"))
+        self.assertIn("myrules/team.yaml:5:11: unknown name 'regsters'; did you mean 'registers'?",
+                      self.error("--section-folder", "myrules", "-i", INVENTED))
+
+    def test_folders_that_will_not_do(self):
+        (self.dir / "empty").mkdir()
+        self.assertIn("holds no .yaml files", self.error("check", "empty"))
+        self.assertIn("cannot read 'absent'", self.error("check", "absent"))
+
+    def test_files_as_editors_save_them(self):
+        crlf = OWN_RULE.replace("\n", "\r\n")
+        for content in (crlf.encode(), crlf.encode("utf-8-sig"), crlf.encode("utf-16")):
+            self.write("myrules/team.yml", content)
+            self.assertEqual(self.kprof("check", "myrules").stderr, "")
+
+    def test_own_metrics_in_either_place(self):
+        self.write("mine/metrics/a.yaml", "twice: 2 * duration\n")
+        self.write("mine/b.yaml", "more: {formula: twice + 1, unit: ns}\n")
+        values = self.json("-i", INVENTED, "--section-folder", "mine",
+                           "--metrics", "more,duration")["launches"][0]["metrics"]
+        self.assertEqual(values["more"], 2 * values["duration"] + 1)
+
+    def test_an_override_must_be_meant(self):
+        self.write("mine/a.yaml", "metrics: {waste_threshold: 90}\n")
+        self.assertIn("add 'override: true'", self.error("check", "mine"))
+        self.write("mine/a.yaml", OWN_THRESHOLD.replace("25", "99"))
+        self.assertIn("a shipped case no longer holds", self.kprof("check", "mine").stderr)
+        said = self.kprof("explain", "--section-folder", "mine", "bank_conflicts").stdout
+        self.assertIn("waste_threshold = 99%", " ".join(said.split()))
+
+    def test_a_rule_can_be_replaced(self):
+        self.write("mine/a.yaml", "id: Mine\nrules: {id: stall, override: true, when: true, say: Ours.}")
+        launch = self.json("-i", INVENTED, "--section-folder", "mine")["launches"][0]
+        self.assertEqual([finding["text"] for finding in launch["findings"]
+                          if finding["id"] == "stall"], ["Ours."])
+
+
+class Explain(harness.Case):
+    def explain(self, *words):
+        return " ".join(self.kprof("explain", *words).stdout.split())
+
+    def test_each_kind_of_name(self):
+        for words, want in {
+            ("bank_conflicts",): "Fires when:", ("long_scoreboard",): "in the family stall",
+            ("gld_efficiency",): "an nvprof metric", ("l2", "hit", "rate"): "lts__t_sector_hit_rate",
+            ("lts__t_sector_hit_rate.pct",): "l2_hit_rate", ("dram__bytes_read",): "dram_read",
+            ("Latency-Bound",): "a term", ("SchedulerStats",): "a section", ("full",): "a set",
+            (): "small_grid",
+        }.items():
+            with self.subTest(words):
+                self.assertIn(want, self.explain(*words))
+
+    def test_an_unknown_name(self):
+        self.assertIn("did you mean 'bank_conflicts'", self.error("explain", "bank_conflict"))
+        self.assertIn("--query-metrics", self.error("explain", "zz__nothing.sum"))
+
+    def test_every_listed_rule_is_explained(self):
+        rules = re.findall(r"^([a-z0-9_]+)  ", self.kprof("--list-rules").stdout, re.M)
+        self.assertIn("tail_effect", rules)
+        for rule in rules:
+            self.assertIn(f"{rule} (a finding", self.explain(rule))
+
+    def test_listings(self):
+        self.assertRegex(self.kprof("--list-sets").stdout, r"(?m)^basic +yes")
+        self.assertRegex(self.kprof("--list-sections").stdout, r"(?m)^SchedulerStats .* full")
+        self.assertRegex(self.kprof("--list-metrics").stdout, r"(?m)^l2_hit_rate +%")
+
+
+class Live(LiveCase):
+    def test_the_manuals_rule(self):
+        self.write("myrules/team.yaml", OWN_RULE)
+        self.assertLessEqual(len(OWN_RULE.splitlines()), 10)
+        self.assertEqual(self.kprof("check", "myrules").stderr, "")
+        self.live("-o", "earlier.kprof", program="launch fat; launch thin",
+                  scenario="kernel fat regs=64; kernel thin regs=24")
+        fat, thin = self.json("--section-folder", "myrules", "-i", "earlier.kprof")["launches"]
+        self.assertIn("Each thread uses 64 registers; our budget is 40.",
+                      [finding["text"] for finding in fat["findings"]])
+        self.assertNotIn("register_budget", [finding["id"] for finding in thin["findings"]])
+
+    def test_an_own_section_collects_what_it_mentions(self):
+        counter = "smsp__inst_executed_op_global_red.sum"
+        self.write("mine/a.yaml", f"id: Mine\nrules: {{id: mine, when: {counter} > 0, say: Yes.}}")
+        for args, is_collected in (((), True), (("--set", "quick"), False)):
+            done = self.kprof("--dry-run", "--chip", "GA102", "--section-folder", "mine",
+                              "--format", "json", *args)
+            self.assertEqual(counter in json.loads(done.stdout)["metrics"], is_collected)
+
+
+if __name__ == "__main__":
+    harness.main()
