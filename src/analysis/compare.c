@@ -33,6 +33,18 @@ static enum kp_status select_metrics(struct kp_comparison *comparison, struct kp
     return status;
 }
 
+/* A sum that lacks some launches would pass for a gain. */
+static double whole_time(const struct kp_group *group) {
+    return group->duration_ns.count == group->launch_count ? group->total_ns : NAN;
+}
+
+static double kernel_time(const struct kp_summary *summary) {
+    double total_ns = summary->group_count ? 0 : NAN;
+    for (size_t i = 0; i < summary->group_count; i++)
+        total_ns += whole_time(&summary->groups[i]);
+    return total_ns;
+}
+
 static bool add_rows(kp_entries *entries, const struct kp_trace_table *table) {
     for (size_t i = 0; i < table->count; i++) {
         const struct kp_trace_row *row = &table->rows[i];
@@ -156,7 +168,7 @@ static enum kp_status fill_pair(struct kp_comparison *comparison, const struct k
             pair->sides[side] = (struct kp_compared_kernel){
                 entry->names[0], entry->names[1], entry->group,
                 entry->group ? entry->group->calls : entry->row->calls,
-                entry->group ? entry->group->total_ns : (double)entry->row->total_ns};
+                entry->group ? whole_time(entry->group) : (double)entry->row->total_ns};
     }
     KP_TRY(kp_compare_launches(comparison, pair, err));
     for (size_t side = 0; side < 2; side++) {
@@ -228,7 +240,7 @@ static double total_of(const struct kp_comparison *comparison, size_t side, size
         return (double)comparison->runs[side].launches;
     if (total == KP_TOTAL_KERNEL_TIME)
         return stats ? (double)stats->kernels.total_ns
-                     : comparison->work->sides[side].summary.total_ns;
+                     : kernel_time(&comparison->work->sides[side].summary);
     if (!stats)
         return NAN;
     if (total == KP_TOTAL_COPY_TIME || total == KP_TOTAL_SPAN)

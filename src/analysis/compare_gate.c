@@ -64,7 +64,7 @@ static enum answer explain_absence(struct trial *trial, const struct kp_gate_ter
     size_t side = sides[KP_AFTER].count ? KP_BEFORE : KP_AFTER;
     if (term->subject == KP_GATE_TOTAL)
         return tell(trial, NOT_KNOWN, "%s needs two %s", term->name,
-                    term->total > KP_TOTAL_LAUNCHES ? "timelines" : "timed runs of one kind");
+                    term->total > KP_TOTAL_LAUNCHES ? "timelines" : "fully timed runs of one kind");
     bool is_meaningless = !sides[1 - side].count || sides[side].why == KP_MISSING_ZERO_DIVISOR;
     /* Every kernel has a duration, so its absence is always a gap. */
     return tell(trial, is_meaningless && term->subject == KP_GATE_METRIC ? NEVER_KNOWN : NOT_KNOWN,

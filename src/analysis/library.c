@@ -54,6 +54,14 @@ static bool lies_in_metrics(const char *path) {
     return kp_glob_matches("metrics", path, length) || kp_glob_matches("*/metrics", path, length);
 }
 
+static bool starts_with_metric(const struct kp_node *document) {
+    if (document->kind != KP_NODE_MAP || !document->count || is_section(document))
+        return false;
+    const struct kp_node *first = kp_yaml_value(document, 0);
+    const struct kp_node *formula = kp_yaml_get(first, "formula");
+    return kp_yaml_get(first, "first_of") || (formula && formula->kind == KP_NODE_TEXT);
+}
+
 static void declare_file(struct kp_loader *loader, const char *path, const char *text,
                          size_t length) {
     const struct kp_node *documents = kp_yaml_parse(&loader->yaml, path, text, length);
@@ -63,7 +71,7 @@ static void declare_file(struct kp_loader *loader, const char *path, const char 
         loader->scope = "";
         if (document->is_null)
             continue;
-        if (lies_in_metrics(path))
+        if (lies_in_metrics(path) || starts_with_metric(document))
             kp_declare_metrics(loader, document);
         else
             declare_document(loader, document);
@@ -78,6 +86,14 @@ static void fail_reading(struct kp_loader *loader, const char *path, int code) {
                     strerror(code));
 }
 
+/* So that a folder may hold untouched copies, as kprof's own source tree does. */
+static bool is_shipped_copy(const char *text, size_t length) {
+    for (const struct kp_embedded *file = kp_embedded_files; file->path; file++)
+        if (file->length == length && memcmp(file->text, text, length) == 0)
+            return true;
+    return false;
+}
+
 static void read_file(struct kp_loader *loader, const char *path) {
     FILE *file = fopen(path, "rbe");
     if (!file) {
@@ -89,7 +105,9 @@ static void read_file(struct kp_loader *loader, const char *path) {
         size_t length = fread(text, 1, KP_YAML_MAX_BYTES + 1, file);
         if (ferror(file))
             fail_reading(loader, path, errno);
-        declare_file(loader, path, text, length);
+        loader->files_read++;
+        if (!is_shipped_copy(text, length))
+            declare_file(loader, path, text, length);
     }
     free(text);
     fclose(file);
@@ -137,7 +155,7 @@ static void read_users(struct kp_loader *loader, const char *folder) {
         read_file(loader, folder);
         return;
     }
-    size_t before = loader->library->file_count;
+    size_t before = loader->files_read;
     read_folder(loader, folder, true);
     for (size_t i = 0; i < KP_ARRAY_LEN(subfolders) && kp_load_ok(loader); i++) {
         const char *path = kp_arena_printf(loader->yaml.arena, "%s%s%s", folder,
@@ -145,7 +163,7 @@ static void read_users(struct kp_loader *loader, const char *folder) {
         if (kp_yaml_allocated(&loader->yaml, path))
             read_folder(loader, path, false);
     }
-    if (loader->library->file_count == before && kp_load_ok(loader))
+    if (loader->files_read == before && kp_load_ok(loader))
         loader->yaml.status = kp_fail(loader->yaml.err, KP_ERR_USAGE,
                                       "'%s' holds no .yaml files; check the folder's name", folder);
 }

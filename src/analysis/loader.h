@@ -13,7 +13,8 @@ struct kp_loader {
     const char *scope;            /* of what is being declared or compiled */
     KP_ARRAY(struct kp_use) uses; /* every name compiled since the oldest open mark */
     unsigned peeking;             /* above 0, what is mentioned is not collected */
-    bool has_x;
+    bool has_x;                   /* inside a curve */
+    size_t files_read;
     KP_ARRAY(const struct kp_node *) documents;
 };
 

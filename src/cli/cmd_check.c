@@ -26,7 +26,7 @@ static enum kp_status conclude(const struct kp_case_totals *totals, struct kp_er
                        totals->failures, totals->cases, kp_plural(totals->cases));
     if (printf("OK: %zu files, %zu sections, %zu named metrics, %zu rules; %zu cases passed.\n",
                totals->files, totals->sections, totals->metrics, totals->rules,
-               totals->cases) < 0 ||
+               totals->cases - totals->excused) < 0 ||
         fflush(stdout) != 0)
         return kp_fail(err, KP_ERR_IO, "cannot write the result: %s; check where the output goes",
                        strerror(errno));

@@ -114,7 +114,8 @@ class Compare(harness.Case):
                            + launches("void tiled<16>()", 100) + launches("other", 5))
         done = self.kprof("compare", path, "--pair", "naive=tiled<8>", "--pair", "naive=regex:16",
                           "--format", "json")
-        self.assertEqual([kernel["speedup"] for kernel in json.loads(done.stdout)["kernels"]], [3, 9])
+        kernels = json.loads(done.stdout)["kernels"]
+        self.assertEqual([kernel["speedup"] for kernel in kernels], [3, 9])
         self.assertIn("fits 2 kernels", self.error("compare", path, "--pair", "naive=tiled"))
         self.assertIn("did you mean 'naive'", self.error("compare", path, "--pair", "niave=other"))
         self.assertIn("needs two names", self.error("compare", path, "--pair", "naive"))
@@ -144,7 +145,8 @@ class Compare(harness.Case):
 
     def test_warnings(self):
         before = launches("k", 1000, clock=1400000000)
-        self.assertEqual(self.document(before, launches("k", 900, clock=1410000000))["warnings"], [])
+        steady = self.document(before, launches("k", 900, clock=1410000000))
+        self.assertEqual(steady["warnings"], [])
         warnings = self.document(before, launches("k", 900, clock=1900000000, cc="8.0"))["warnings"]
         self.assertEqual(len(warnings), 2)
         self.assertIn("compute capability 9.0 before, compute capability 8.0 after", warnings[0])
@@ -176,8 +178,8 @@ class Compare(harness.Case):
         gate = ("--fail-if", "duration > +5%")
         done = self.run_on(launches("a", 10), launches("b", 99), *gate, status=1)
         self.assertIn("--pair", done.stderr)
-        done = self.run_on(launches("a", 10) + launches("c", 5), launches("b", 99) + launches("c", 5),
-                           *gate, "--format", "markdown")
+        done = self.run_on(launches("a", 10) + launches("c", 5),
+                           launches("b", 99) + launches("c", 5), *gate, "--format", "markdown")
         self.assertIn("2 kernels are in only one run", done.stderr)
         done = self.run_on(launches("a", 10) + launches("c", 5),
                            launches("a", "n/a") + launches("c", 5), *gate, status=1)
@@ -194,7 +196,7 @@ class Compare(harness.Case):
             "new_finding:bank_conflict": "did you mean 'bank_conflicts'",
         }.items():
             with self.subTest(condition):
-                self.assertIn(want, self.error("compare", "no.csv", "no.csv", "--fail-if", condition))
+                self.assertIn(want, self.error("compare", "a", "b", "--fail-if", condition))
 
     def test_names_stay_text(self):
         rows = [row for name in HOSTILE if name[0] != "'" for row in launches(name, 1000)]
@@ -231,7 +233,8 @@ class Compare(harness.Case):
         trace = CORPUS / "traces" / "streams.sqlite"
         with sqlite3.connect(self.write("slow.sqlite", trace.read_bytes())) as database:
             database.execute("UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET end = end + 2 * (end - start) "
-                             "WHERE shortName = (SELECT id FROM StringIds WHERE value = 'kernel_3')")
+                             "WHERE shortName IN (SELECT id FROM StringIds "
+                             "WHERE value = 'kernel_3')")
         database.close()
         gate = ("--fail-if", "duration > +5%", "--format", "json")
         document = json.loads(self.kprof("compare", trace, "slow.sqlite", *gate, status=3).stdout)
@@ -262,9 +265,10 @@ class Live(LiveCase):
 
     def test_settings_that_differ(self):
         self.live("--set", "quick", "-o", "a.kprof", program="launch copy")
-        self.live("--set", "quick", "--cache-control", "none", "-o", "b.kprof", program="launch copy")
+        self.live("--set", "quick", "--cache-control", "none", "-o", "b.kprof",
+                  program="launch copy")
         self.live("trace", "-o", "c.kprof", program="launch copy")
-        self.assertIn("cache settings differ", self.kprof("compare", "a.kprof", "b.kprof").stdout)
+        self.assertIn("--cache-control differs", self.kprof("compare", "a.kprof", "b.kprof").stdout)
         mixed = json.loads(self.kprof("compare", "a.kprof", "c.kprof", "--format", "json").stdout)
         self.assertEqual(mixed["kernels"][0]["matched_by"], "name")
         self.assertIn("c.kprof is a timeline", " ".join(mixed["warnings"]))

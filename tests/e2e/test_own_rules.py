@@ -21,7 +21,7 @@ class OwnRules(harness.Case):
 
     def test_a_failing_case_fails_the_check(self):
         self.write("myrules/team.yaml", OWN_RULE.replace("> 40", "> 80"))
-        self.assertIn("myrules/team.yaml:9:60: expected fires: true", self.error("check", "myrules"))
+        self.assertIn("team.yaml:9:60: expected fires: true", self.error("check", "myrules"))
 
     def test_a_mistake_names_its_place(self):
         self.write("myrules/team.yaml", OWN_RULE.replace("when: launch__registers_per_thread",
@@ -56,7 +56,8 @@ class OwnRules(harness.Case):
         self.assertIn("waste_threshold = 99%", " ".join(said.split()))
 
     def test_a_rule_can_be_replaced(self):
-        self.write("mine/a.yaml", "id: Mine\nrules: {id: stall, override: true, when: true, say: Ours.}")
+        self.write("mine/a.yaml",
+                   "id: Mine\nrules: {id: stall, override: true, when: true, say: Ours.}")
         launch = self.json("-i", INVENTED, "--section-folder", "mine")["launches"][0]
         self.assertEqual([finding["text"] for finding in launch["findings"]
                           if finding["id"] == "stall"], ["Ours."])
@@ -69,7 +70,8 @@ class Explain(harness.Case):
     def test_each_kind_of_name(self):
         for words, want in {
             ("bank_conflicts",): "Fires when:", ("long_scoreboard",): "in the family stall",
-            ("gld_efficiency",): "an nvprof metric", ("l2", "hit", "rate"): "lts__t_sector_hit_rate",
+            ("gld_efficiency",): "an nvprof metric",
+            ("l2", "hit", "rate"): "lts__t_sector_hit_rate",
             ("lts__t_sector_hit_rate.pct",): "l2_hit_rate", ("dram__bytes_read",): "dram_read",
             ("Latency-Bound",): "a term", ("SchedulerStats",): "a section", ("full",): "a set",
             (): "small_grid",
