@@ -58,7 +58,8 @@ static void write_rank_table(struct kp_writer *writer, const struct kp_ranks *ra
         columns[count++] = (struct kp_column){"Copies", KP_COLUMN_NUMBER};
         columns[count++] = (struct kp_column){"Idle", KP_COLUMN_NUMBER};
     }
-    columns[count++] = (struct kp_column){"", KP_COLUMN_TEXT};
+    if (ranks->straggler)
+        columns[count++] = (struct kp_column){"Verdict", KP_COLUMN_TEXT};
     double longest_ns = 0;
     for (size_t i = 0; i < ranks->count; i++)
         longest_ns = fmax(longest_ns, ranks->items[i].compute_ns);
@@ -82,6 +83,8 @@ static void write_rank_table(struct kp_writer *writer, const struct kp_ranks *ra
             kp_table_number(writer, rank->copy_ns, "ns");
             kp_table_number(writer, rank->idle_ns, "ns");
         }
+        if (!ranks->straggler)
+            continue;
         kp_table_text(writer, rank == ranks->straggler ? "straggler"
                               : rank->findings.count   ? "slow"
                                                        : NULL);
@@ -98,7 +101,7 @@ static void write_kernel_table(struct kp_writer *writer, const struct kp_ranks *
         {"Slowest on", KP_COLUMN_TEXT}, {"Time", KP_COLUMN_NUMBER},
         {"Typical", KP_COLUMN_NUMBER},  {"Calls", KP_COLUMN_NUMBER},
         {"Typical", KP_COLUMN_NUMBER},  {"Kernel", KP_COLUMN_CODE}};
-    if (ranks->kernel_count == 0)
+    if (ranks->kernel_count == 0 || !ranks->straggler)
         return;
     kp_write_heading(writer, 2, "Kernels that differ most");
     kp_table_begin(writer, columns, KP_ARRAY_LEN(columns));

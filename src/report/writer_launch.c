@@ -7,6 +7,13 @@
 
 #include <string.h>
 
+/* A failure drops the whole transaction, so OR FAIL spares each statement a journal of its own. */
+#define INSERT_VALUES "INSERT OR FAIL INTO launch_values VALUES "
+#define ROW "(?,?,?,?)"
+#define FOUR(rows) rows "," rows "," rows "," rows
+
+enum { ROW_FIELDS = 4, BATCH_FIELDS = 64 * ROW_FIELDS };
+
 static enum kp_status find_metric(struct kp_report *writer, const struct kp_metric *metric,
                                   size_t *index, struct kp_error *err) {
     if (!kp_array_reserve(&writer->metrics, writer->metrics.count + 1) ||
@@ -68,12 +75,18 @@ static struct kp_arg value_arg(struct kp_value value) {
     return kp_arg_real(value.number);
 }
 
+static void fill_row(struct kp_arg *row, int64_t owner, size_t metric, struct kp_value value) {
+    row[0] = kp_arg_int(owner);
+    row[1] = kp_arg_int(metric + 1);
+    row[2] = value_arg(value);
+    row[3] = kp_arg_text(value.missing == KP_PRESENT ? NULL : kp_missing_name(value.missing));
+}
+
 static enum kp_status insert_value(struct kp_report *writer, const char *sql, int64_t owner,
                                    size_t metric, struct kp_value value, struct kp_error *err) {
-    const char *missing = value.missing == KP_PRESENT ? NULL : kp_missing_name(value.missing);
-    struct kp_arg row[] = {kp_arg_int(owner), kp_arg_int(metric + 1), value_arg(value),
-                           kp_arg_text(missing)};
-    return kp_store_run(writer->store, sql, (struct kp_args){row, KP_ARRAY_LEN(row)}, err);
+    struct kp_arg row[ROW_FIELDS];
+    fill_row(row, owner, metric, value);
+    return kp_store_run(writer->store, sql, (struct kp_args){row, ROW_FIELDS}, err);
 }
 
 static enum kp_status keep_attributes(struct kp_report *writer, int64_t device_id,
@@ -111,7 +124,8 @@ static bool same_value(struct kp_value a, struct kp_value b) {
 static enum kp_status insert_values(struct kp_report *writer, int64_t launch_id,
                                     const struct kp_written_device *device, struct kp_error *err) {
     const struct kp_value absent = kp_value_missing(KP_MISSING_NOT_COLLECTED);
-    size_t own = 0, shared = 0;
+    struct kp_arg batch[BATCH_FIELDS];
+    size_t own = 0, shared = 0, filled = 0;
     while (own < writer->pending.count || shared < device->attribute_count) {
         size_t own_metric =
             own < writer->pending.count ? writer->pending.items[own].metric : KP_NONE;
@@ -121,9 +135,15 @@ static enum kp_status insert_values(struct kp_report *writer, int64_t launch_id,
         struct kp_value value = metric == own_metric ? writer->pending.items[own++].value : absent;
         if (metric == shared_metric && same_value(value, device->attributes[shared++].value))
             continue;
-        KP_TRY(insert_value(writer, "INSERT INTO launch_values VALUES (?, ?, ?, ?)", launch_id,
-                            metric, value, err));
+        fill_row(batch + filled, launch_id, metric, value);
+        filled = (filled + ROW_FIELDS) % BATCH_FIELDS;
+        if (filled == 0)
+            KP_TRY(kp_store_run(writer->store, INSERT_VALUES FOUR(FOUR(FOUR(ROW))),
+                                (struct kp_args){batch, BATCH_FIELDS}, err));
     }
+    for (size_t at = 0; at < filled; at += ROW_FIELDS)
+        KP_TRY(kp_store_run(writer->store, INSERT_VALUES ROW,
+                            (struct kp_args){batch + at, ROW_FIELDS}, err));
     return KP_OK;
 }
 
