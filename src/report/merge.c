@@ -39,7 +39,7 @@ static bool is_one_of(const char *key, const char *const *keys) {
 
 /* Lists, which are united. */
 static bool is_list(const char *key) {
-    return is_one_of(key, (const char *const[]){"metrics", "sections", NULL});
+    return is_one_of(key, (const char *const[]){"metrics", "sections", NULL}) || kp_text_starts(key, "breakdown:");
 }
 
 /* Settings that change what is measured. */
