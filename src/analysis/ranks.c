@@ -258,7 +258,8 @@ static bool make_room(struct comparison *comparison) {
     size_t count = work->ranks.count, room = count + 1;
     const struct kp_rank_work **order =
         kp_arena_alloc(arena, room, sizeof(const struct kp_rank_work *));
-    if (!order || !(comparison->typical = kp_arena_alloc(arena, room, sizeof(double[FIGURE_COUNT]))) ||
+    if (!order ||
+        !(comparison->typical = kp_arena_alloc(arena, room, sizeof(double[FIGURE_COUNT]))) ||
         !(comparison->worst = kp_arena_alloc(arena, room, sizeof(struct kp_rank_kernel))) ||
         !(comparison->scratch = kp_arena_alloc(arena, room, sizeof(double))) ||
         !(comparison->second_scratch = kp_arena_alloc(arena, room, sizeof(double))) ||

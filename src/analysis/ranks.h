@@ -36,8 +36,8 @@ struct kp_ranks {
     bool from_timeline;          /* else from profiled launches */
     const struct kp_rank *items; /* by rank */
     size_t count;
-    uint64_t collectives;            /* how many were compared */
-    const struct kp_rank *straggler; /* the one whose first finding saves most; or NULL */
+    uint64_t collectives;                 /* how many were compared */
+    const struct kp_rank *straggler;      /* the one whose first finding saves most; or NULL */
     const struct kp_rank_kernel *kernels; /* those that differ, largest difference first */
     size_t kernel_count;
     const char *const *caveats; /* sentences on what could not be compared */

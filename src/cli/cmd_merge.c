@@ -62,8 +62,8 @@ static enum kp_status add_file(struct job *job, const char *name, struct kp_erro
     struct kp_source *source;
     bool base_names_differ = kp_names_count(&job->base_names) == job->file_count;
     KP_TRY(kp_import_open(name, &job->settings->import, &source, err));
-    enum kp_status status =
-        kp_merge_add(job->merge, source, base_names_differ ? kp_input_file_base_name(name) : name, err);
+    enum kp_status status = kp_merge_add(
+        job->merge, source, base_names_differ ? kp_input_file_base_name(name) : name, err);
     kp_source_close(source);
     return status;
 }
@@ -84,7 +84,8 @@ static enum kp_status merge_files(struct job *job, struct kp_error *err) {
     struct kp_merge *merge = job->merge;
     job->merge = NULL;
     KP_TRY(kp_merge_finish(merge, &job->merged, err));
-    kp_log_info("Merged %zu file%s into %s", job->file_count, kp_plural(job->file_count), job->path);
+    kp_log_info("Merged %zu file%s into %s", job->file_count, kp_plural(job->file_count),
+                job->path);
     if (settings->quiet)
         return KP_OK;
     kp_print_fit(&settings->print, stdout);

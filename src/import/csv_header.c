@@ -62,8 +62,9 @@ static bool assign_roles(const struct kp_fields *fields, struct kp_csv_table *ta
             at[role] = i;
         if (title.length > 0)
             table->width = i + 1;
-        has_metric_column |= role == KP_CSV_ROLE_COUNT &&
-                             (at[KP_CSV_ID] != KP_NONE || memmem(title.text, title.length, "__", 2));
+        has_metric_column |=
+            role == KP_CSV_ROLE_COUNT &&
+            (at[KP_CSV_ID] != KP_NONE || memmem(title.text, title.length, "__", 2));
     }
     if (at[KP_CSV_VALUE] == KP_NONE)
         at[KP_CSV_VALUE] = at[KP_CSV_AVERAGE];

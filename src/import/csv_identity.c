@@ -49,7 +49,8 @@ static const struct kp_kernel *make_kernel(struct kp_export *csv, struct kp_fiel
         kernel.mangled = kernel.demangled;
         kernel.demangled = adopt(csv, kp_kernel_demangle(kernel.mangled));
     }
-    if (!kernel.demangled || !(kernel.function = adopt(csv, kp_kernel_function(kernel.demangled))) ||
+    if (!kernel.demangled ||
+        !(kernel.function = adopt(csv, kp_kernel_function(kernel.demangled))) ||
         !(kernel.brief = adopt(csv, kp_kernel_brief(kernel.demangled))))
         return NULL;
     return kp_arena_copy(&csv->arena, &kernel, 1, sizeof(kernel));
@@ -146,7 +147,9 @@ static enum kp_status add_launch(struct kp_export *csv, const struct kp_csv_tabl
                    .stream = kp_cell_count(kp_csv_cell(csv, table, KP_CSV_STREAM)),
                    .passes = KP_UNKNOWN,
                    .invocations = invocations > 1 ? (uint64_t)invocations : 0},
-        .device = {.ordinal = kp_cell_count(device), .cc_major = KP_UNKNOWN, .cc_minor = KP_UNKNOWN},
+        .device = {.ordinal = kp_cell_count(device),
+                   .cc_major = KP_UNKNOWN,
+                   .cc_minor = KP_UNKNOWN},
         .process = process,
         .first_extent = KP_NONE,
         .last_extent = KP_NONE,
@@ -154,9 +157,9 @@ static enum kp_status add_launch(struct kp_export *csv, const struct kp_csv_tabl
     read_shape(kp_csv_cell(csv, table, KP_CSV_GRID), added.launch.grid);
     read_shape(kp_csv_cell(csv, table, KP_CSV_BLOCK), added.launch.block);
     read_capability(csv, kp_csv_cell(csv, table, KP_CSV_CC), &added.device);
-    if (invocations > 1 && !(added.launch.caveat = kp_arena_printf(
-                                 &csv->arena, "Each value is the mean of %lld launches.",
-                                 (long long)invocations)))
+    if (invocations > 1 &&
+        !(added.launch.caveat = kp_arena_printf(
+              &csv->arena, "Each value is the mean of %lld launches.", (long long)invocations)))
         return kp_fail_nomem(err);
     if ((kp_cell_kind(device) == KP_CELL_WORD && !copy_optional(csv, device, &added.device.name)) ||
         !read_ranges(csv, table, &added.launch.nvtx) || !kp_array_push(&csv->launches, added))
@@ -168,8 +171,9 @@ static enum kp_status add_launch(struct kp_export *csv, const struct kp_csv_tabl
 static enum kp_status find_slot(struct kp_export *csv, const struct kp_csv_table *table,
                                 size_t process, size_t kernel, size_t **slot,
                                 struct kp_error *err) {
-    static const enum kp_csv_role roles[] = {KP_CSV_ID,     KP_CSV_GRID,        KP_CSV_BLOCK,
-                                             KP_CSV_DEVICE, KP_CSV_PUSH_RANGES, KP_CSV_START_RANGES};
+    static const enum kp_csv_role roles[] = {KP_CSV_ID,          KP_CSV_GRID,
+                                             KP_CSV_BLOCK,       KP_CSV_DEVICE,
+                                             KP_CSV_PUSH_RANGES, KP_CSV_START_RANGES};
     struct kp_buf *key = &csv->key;
     kp_buf_truncate(key, 0);
     kp_buf_add(key, (size_t[]){process, kernel}, 2 * sizeof(size_t));

@@ -111,15 +111,15 @@ static struct kp_field unwrap(struct kp_field line, struct kp_buf *scratch) {
     while (end > line.text && (end[-1] == ';' || end[-1] == '\t'))
         end--;
     if (end - line.text < 2 || *line.text != '"' ||
-        closing_quote(line.text + 1, end, ',', &after) != end - 1 || !memchr(line.text, ',', line.length))
+        closing_quote(line.text + 1, end, ',', &after) != end - 1 ||
+        !memchr(line.text, ',', line.length))
         return (struct kp_field){line.text, (size_t)(end - line.text)};
     kp_buf_truncate(scratch, 0);
     add_unescaped(scratch, line.text + 1, end - 1);
     return (struct kp_field){kp_buf_text(scratch), scratch->length};
 }
 
-bool kp_fields_split(struct kp_fields *fields, struct kp_field line, char delimiter,
-                     size_t limit) {
+bool kp_fields_split(struct kp_fields *fields, struct kp_field line, char delimiter, size_t limit) {
     if (delimiter == ',')
         line = unwrap(line, &fields->unwrapped);
     const char *at = line.text, *end = line.text + line.length;

@@ -29,8 +29,7 @@ struct kp_fields {
 };
 
 /* Splits off at most `limit` fields. False when out of memory. */
-bool kp_fields_split(struct kp_fields *fields, struct kp_field line, char delimiter,
-                     size_t limit);
+bool kp_fields_split(struct kp_fields *fields, struct kp_field line, char delimiter, size_t limit);
 void kp_fields_free(struct kp_fields *fields);
 
 /* Empty beyond the last field, and so for KP_NONE. */

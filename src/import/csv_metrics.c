@@ -21,7 +21,8 @@ static enum kp_status add_metric(struct kp_export *csv, const char *name, const 
     struct kp_metric *metric = &csv->metrics.items[*index];
     if (*index == csv->metrics.count) {
         if (csv->metrics.count == KP_CSV_MAX_COLUMNS)
-            return kp_csv_fail(csv, err, "the file has more than the limit of %d metrics; export fewer",
+            return kp_csv_fail(csv, err,
+                               "the file has more than the limit of %d metrics; export fewer",
                                KP_CSV_MAX_COLUMNS);
         *metric = (struct kp_metric){kp_names_at(&csv->metric_names, *index), ""};
         csv->metrics.count++;
@@ -33,7 +34,9 @@ static enum kp_status add_metric(struct kp_export *csv, const char *name, const 
 }
 
 static bool is_count(const char *name) {
-    return kp_text_ends(name, ".sum") || kp_text_ends(name, "_size") || kp_text_ends(name, "_count") || kp_text_starts(name, KP_ATTRIBUTE_PREFIX) || kp_csv_hint_of(name);
+    return kp_text_ends(name, ".sum") || kp_text_ends(name, "_size") ||
+           kp_text_ends(name, "_count") || kp_text_starts(name, KP_ATTRIBUTE_PREFIX) ||
+           kp_csv_hint_of(name);
 }
 
 static bool is_total(const char *name) {
@@ -117,8 +120,8 @@ struct row_texts {
 };
 
 /* A label that the library does not know is kept, as "Section/Label". */
-static enum kp_status name_label(struct kp_export *csv, const struct row_texts *row, const char **name,
-                                 struct kp_error *err) {
+static enum kp_status name_label(struct kp_export *csv, const struct row_texts *row,
+                                 const char **name, struct kp_error *err) {
     if (!csv->library) {
         KP_TRY(kp_library_load(NULL, 0, &csv->own_library, err));
         csv->library = csv->own_library;

@@ -141,9 +141,9 @@ bool kp_cell_number(struct kp_field cell, enum kp_decimal decimal, int shift, do
 }
 
 static bool says_missing(struct kp_field cell) {
-    static const char *const spellings[] = {"n/a",  "(!) n/a", "#n/a", "na",   "nan",  "-nan",
-                                            "inf",  "-inf",    "null", "#nv",  "-",    "no data",
-                                            "(!) nan", "(!) inf", "nan(ind)", "-nan(ind)"};
+    static const char *const spellings[] = {
+        "n/a",  "(!) n/a", "#n/a", "na",      "nan",     "-nan",    "inf",      "-inf",
+        "null", "#nv",     "-",    "no data", "(!) nan", "(!) inf", "nan(ind)", "-nan(ind)"};
     for (size_t i = 0; i < KP_ARRAY_LEN(spellings); i++)
         if (kp_field_is(cell, spellings[i]))
             return true;

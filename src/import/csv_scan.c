@@ -23,7 +23,8 @@ enum kp_status kp_csv_close_quote(struct kp_export *csv, const struct kp_csv_tab
     bool found = true;
     for (int count = 1; found && csv->fields.is_open && count < MAX_LINES_IN_ROW; count++) {
         KP_TRY(kp_lines_next(&csv->lines, true, &found, err));
-        if (!kp_fields_split(&csv->fields, csv->lines.line, table->delimiter, KP_CSV_MAX_COLUMNS + 1))
+        if (!kp_fields_split(&csv->fields, csv->lines.line, table->delimiter,
+                             KP_CSV_MAX_COLUMNS + 1))
             return kp_fail_nomem(err);
     }
     return KP_OK;
@@ -196,7 +197,8 @@ static size_t count_units(const struct kp_export *csv, const struct kp_csv_table
 }
 
 static enum kp_status take_units(struct kp_export *csv, struct scan *scan, struct kp_error *err) {
-    /* Two exports were joined without the second's header, and the first's rows keep their units. */
+    /* Two exports were joined without the second's header, and the first's rows keep their units.
+     */
     if (scan->table->series &&
         !(scan->table = kp_arena_copy(&csv->arena, scan->table, 1, sizeof(*scan->table))))
         return kp_fail_nomem(err);

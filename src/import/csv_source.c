@@ -60,8 +60,8 @@ static enum kp_status fail_changed(struct kp_export *csv, struct kp_error *err) 
 }
 
 /* Splits the current row as far as `width`. */
-static enum kp_status split_row(struct kp_export *csv, const struct kp_csv_table *table, size_t width,
-                                struct kp_error *err) {
+static enum kp_status split_row(struct kp_export *csv, const struct kp_csv_table *table,
+                                size_t width, struct kp_error *err) {
     if (!kp_fields_split(&csv->fields, csv->lines.line, table->delimiter, width))
         return kp_fail_nomem(err);
     return kp_csv_close_quote(csv, table, err);
@@ -205,7 +205,8 @@ static enum kp_status describe(struct kp_export *csv, struct kp_error *err) {
     return KP_OK;
 }
 
-static enum kp_status load(struct kp_export *csv, const struct kp_input_file *input, struct kp_error *err) {
+static enum kp_status load(struct kp_export *csv, const struct kp_input_file *input,
+                           struct kp_error *err) {
     csv->source.name = csv->lines.name = kp_arena_strdup(&csv->arena, input->name);
     if (!csv->source.name)
         return kp_fail_nomem(err);

@@ -11,7 +11,8 @@
 
 static struct kp_csv_witness witness(const struct kp_export *csv, struct kp_field cell) {
     struct kp_csv_witness seen = {.line = csv->lines.number};
-    memcpy(seen.text, cell.text, cell.length < sizeof(seen.text) ? cell.length : sizeof(seen.text) - 1);
+    memcpy(seen.text, cell.text,
+           cell.length < sizeof(seen.text) ? cell.length : sizeof(seen.text) - 1);
     return seen;
 }
 

@@ -17,7 +17,8 @@ static const struct {
 } unreadable[] = {
     {"NVR", ".ncu-rep", "an ncu report, whose binary format is not public",
      "export it with 'ncu -i FILE --csv --page raw --print-units base', and open that"},
-    {"NVIDIA Tegra Profiler Report", ".nsys-rep", "an nsys report, whose binary format is not public",
+    {"NVIDIA Tegra Profiler Report", ".nsys-rep",
+     "an nsys report, whose binary format is not public",
      "convert it with 'nsys export --type sqlite FILE', and open that"},
     {NULL, ".qdrep", "an nsys report, whose binary format is not public",
      "convert it with 'nsys export --type sqlite FILE', and open that"},
@@ -43,8 +44,9 @@ static enum kp_status check_readable(const struct kp_input_file *input, struct k
     return KP_OK;
 }
 
-static enum kp_status open_input(struct kp_input_file *input, const struct kp_import_options *options,
-                                 struct kp_source **out, struct kp_error *err) {
+static enum kp_status open_input(struct kp_input_file *input,
+                                 const struct kp_import_options *options, struct kp_source **out,
+                                 struct kp_error *err) {
     if (input->size == 0)
         return kp_fail(err, KP_ERR_INPUT,
                        "'%s' is empty; check that what wrote it succeeded, and had disk space",

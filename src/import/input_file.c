@@ -112,7 +112,8 @@ static enum kp_status replace_with_copy(struct kp_input_file *input, struct utf1
     return status == KP_OK ? measure(input, err) : status;
 }
 
-enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input, struct kp_error *err) {
+enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input,
+                                  struct kp_error *err) {
     bool is_stdin = strcmp(path, "-") == 0;
     *input = (struct kp_input_file){.name = is_stdin ? "standard input" : path, .path = path};
     input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -123,8 +124,8 @@ enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input,
     if (S_ISDIR(file.st_mode))
         return kp_fail_file(err, EISDIR, "read", input->name);
     if ((S_ISCHR(file.st_mode) || S_ISBLK(file.st_mode)) && !isatty(input->fd))
-        return kp_fail(err, KP_ERR_INPUT, "'%s' is a device; name a report or an export, or pipe one in",
-                       input->name);
+        return kp_fail(err, KP_ERR_INPUT,
+                       "'%s' is a device; name a report or an export, or pipe one in", input->name);
     /* SQLite opens a file by its name, which one that was handed over open may not have. */
     if (S_ISREG(file.st_mode) && !is_stdin && file.st_nlink > 0)
         return measure(input, err);
@@ -137,10 +138,10 @@ enum kp_status kp_input_file_recode(struct kp_input_file *input, struct kp_error
     size_t zeros[2] = {0}, units = input->start_length / 2;
     for (size_t i = 0; i < units * 2; i++)
         zeros[i % 2] += start[i] == 0;
-    bool little = (start[0] == 0xff && start[1] == 0xfe) ||
-                  (zeros[1] > units / 2 && zeros[0] <= units / 16);
-    bool big = (start[0] == 0xfe && start[1] == 0xff) ||
-               (zeros[0] > units / 2 && zeros[1] <= units / 16);
+    bool little =
+        (start[0] == 0xff && start[1] == 0xfe) || (zeros[1] > units / 2 && zeros[0] <= units / 16);
+    bool big =
+        (start[0] == 0xfe && start[1] == 0xff) || (zeros[0] > units / 2 && zeros[1] <= units / 16);
     if (!little && !big)
         return KP_OK;
     if (lseek(input->fd, 0, SEEK_SET) != 0)

@@ -17,7 +17,8 @@ struct kp_input_file {
 };
 
 /* `path`, which is borrowed, may be "-". Close the input whatever this returns. */
-enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input, struct kp_error *err);
+enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input,
+                                  struct kp_error *err);
 /* Replaces text in UTF-16 with a copy in UTF-8, and leaves any other as it is. */
 enum kp_status kp_input_file_recode(struct kp_input_file *input, struct kp_error *err);
 /* What is open on a private copy stays readable. Set `fd` to -1 first to keep that. */

@@ -51,13 +51,25 @@ static const struct note_table {
     const char *wanted;
 } note_tables[] = {
     {KP_NSYS_STRING, "StringIds", {[KEY] = "id", [TEXT] = "value"}, 0, NULL},
-    {KP_NSYS_PROCESS_NAME, "PROCESSES", {[KEY] = "globalPid", [TEXT] = "name"}, KP_NSYS_ID_BITS, NULL},
+    {KP_NSYS_PROCESS_NAME,
+     "PROCESSES",
+     {[KEY] = "globalPid", [TEXT] = "name"},
+     KP_NSYS_ID_BITS,
+     NULL},
     {KP_NSYS_RANK, "MPI_RANKS", {[KEY] = "globalTid", [TEXT] = "rank"}, KP_NSYS_ID_BITS, NULL},
     {KP_NSYS_THREAD_NAME, "ThreadNames", {[KEY] = "globalTid", [TEXT_ID] = "nameId"}, 0, NULL},
     {KP_NSYS_GPU_NAME, "TARGET_INFO_GPU", {[KEY] = "id", [TEXT] = "name"}, 0, NULL},
     {KP_NSYS_GPU_UUID, "TARGET_INFO_GPU", {[KEY] = "id", [TEXT] = "uuid"}, 0, NULL},
-    {KP_NSYS_GPU_OF_DEVICE, "TARGET_INFO_CUDA_DEVICE", {[KEY] = "cudaId", [TEXT] = "gpuId"}, 0, NULL},
-    {KP_NSYS_DOMAIN, "NVTX_EVENTS", {"globalTid", "domainId", "text", "textId", "eventType"}, KP_NSYS_ID_BITS, "75"},
+    {KP_NSYS_GPU_OF_DEVICE,
+     "TARGET_INFO_CUDA_DEVICE",
+     {[KEY] = "cudaId", [TEXT] = "gpuId"},
+     0,
+     NULL},
+    {KP_NSYS_DOMAIN,
+     "NVTX_EVENTS",
+     {"globalTid", "domainId", "text", "textId", "eventType"},
+     KP_NSYS_ID_BITS,
+     "75"},
     {KP_NSYS_HOST, "TARGET_INFO_SYSTEM_ENV", {[TEXT] = "value", [TEST] = "name"}, 0, "Hostname"},
     {KP_NSYS_EPOCH, "TARGET_INFO_SESSION_START_TIME", {[TEXT] = "utcEpochNs"}, 0, NULL},
     {KP_NSYS_ORIGIN, "META_DATA_EXPORT", {[TEXT] = "value", [TEST] = "name"}, 0, "KPROF_ORIGIN"},
@@ -125,7 +137,8 @@ static enum kp_status convert(struct kp_nsys *nsys, const char *path, const char
     const char *said = kp_nsys_note(nsys, KP_NSYS_ORIGIN, 0, 0);
     bool is_synthetic = said && strcmp(said, kp_origin_name(KP_ORIGIN_SYNTHETIC)) == 0;
     KP_TRY(kp_report_create(&(struct kp_store_target){0},
-                            is_synthetic ? KP_ORIGIN_SYNTHETIC : KP_ORIGIN_IMPORTED, &nsys->report, err));
+                            is_synthetic ? KP_ORIGIN_SYNTHETIC : KP_ORIGIN_IMPORTED, &nsys->report,
+                            err));
     KP_TRY(kp_report_set_fact(nsys->report, "imported-from", kp_input_file_base_name(name), err));
     KP_TRY(kp_report_set_fact(nsys->report, "host", kp_nsys_note(nsys, KP_NSYS_HOST, 0, 0), err));
     struct kp_store *store = kp_report_store(nsys->report);

@@ -4,7 +4,8 @@
 
 #include "report/source.h"
 
-/* Copies it into a temporary report. Messages call the file `name`. On KP_OK the caller owns *out. */
+/* Copies it into a temporary report. Messages call the file `name`. On KP_OK the caller owns *out.
+ */
 enum kp_status kp_nsys_open(const char *path, const char *name, struct kp_source **out,
                             struct kp_error *err);
 

@@ -172,7 +172,8 @@ static enum kp_status add_name(struct kp_nsys *nsys, const struct event_table *t
     name.text = kp_text_or(name.text, string_in(nsys, row, OTHER_NAME));
     name.text = kp_text_or(name.text, kp_text_or(name.symbol, table->unnamed));
     if (kp_query_int(row, DOMAIN) != 0)
-        name.domain = kp_nsys_note(nsys, KP_NSYS_DOMAIN, process_of(row), kp_query_int(row, DOMAIN));
+        name.domain =
+            kp_nsys_note(nsys, KP_NSYS_DOMAIN, process_of(row), kp_query_int(row, DOMAIN));
     if (table->kind == KP_EVENT_RUNTIME)
         return kp_trace_add_call_name(nsys->writer, name.text, index, err);
     return kp_trace_add_name(nsys->writer, &name, index, err);
@@ -216,7 +217,8 @@ static struct kp_event_shape shape_of(enum kp_event_kind kind, struct kp_query *
 }
 
 /* KP_EVENT_KIND_COUNT for a row that is no event, such as one that names a domain. */
-static enum kp_event_kind kind_of(const struct kp_nsys *nsys, const struct event_table *table, struct kp_query *row) {
+static enum kp_event_kind kind_of(const struct kp_nsys *nsys, const struct event_table *table,
+                                  struct kp_query *row) {
     int64_t type = kp_query_known(row, TYPE);
     if (table->kind == KP_EVENT_RUNTIME && type == CLASS_DRIVER)
         return KP_EVENT_DRIVER;
@@ -308,8 +310,9 @@ static enum kp_status read_table(struct kp_nsys *nsys, const struct event_table 
         query.status = status == KP_OK ? query.status : status;
     }
     KP_TRY(kp_query_end(&query));
-    return has_rows && table->warning ? kp_report_add_notice(nsys->report, true, table->warning, err)
-                                      : KP_OK;
+    return has_rows && table->warning
+               ? kp_report_add_notice(nsys->report, true, table->warning, err)
+               : KP_OK;
 }
 
 enum kp_status kp_nsys_read_events(struct kp_nsys *nsys, bool *found, struct kp_error *err) {

@@ -34,8 +34,9 @@ static void write_verdict(struct kp_writer *writer, const struct kp_ranks *ranks
         return;
     }
     if (!ranks->straggler) {
-        kp_write_note(writer, KP_TONE_GOOD, "No straggler:",
-                      "none of the %zu ranks stands out from the others.", compared);
+        kp_write_note(writer, KP_TONE_GOOD,
+                      "No straggler:", "none of the %zu ranks stands out from the others.",
+                      compared);
         return;
     }
     write_findings(writer, ranks->straggler, "Straggler:");
@@ -197,8 +198,9 @@ static void write_json(struct kp_out *out, const struct kp_run *run, const struc
 
 static void write_csv(struct kp_out *out, const struct kp_ranks *ranks) {
     static const char *const titles[] = {
-        "Name",        "Host Name",   "Rank",      "Process ID", "Kernels",   "Compute (ns)", "Communication (ns)",
-        "Waited (ns)", "Copies (ns)", "Idle (ns)", "Span (ns)",  "Straggler", "Finding"};
+        "Name",         "Host Name",          "Rank",        "Process ID",  "Kernels",
+        "Compute (ns)", "Communication (ns)", "Waited (ns)", "Copies (ns)", "Idle (ns)",
+        "Span (ns)",    "Straggler",          "Finding"};
     struct kp_csv csv = {.out = out};
     kp_csv_texts(&csv, titles, KP_ARRAY_LEN(titles));
     kp_csv_end_row(&csv);

@@ -55,10 +55,11 @@ static enum kp_status copy_timeline(struct kp_copier *copier, const struct kp_tr
     KP_TRY(kp_trace_copy(trace, copier->timeline, err));
     if (!copier->tag)
         return KP_OK;
-    return kp_store_run(store,
-                        "UPDATE trace_processes SET name = coalesce(name || ' ', '') || '(' || ? || ')'"
-                        " WHERE id > ? AND rank IS NULL",
-                        KP_ARGS(kp_arg_text(copier->tag), kp_arg_int(last_id)), err);
+    return kp_store_run(
+        store,
+        "UPDATE trace_processes SET name = coalesce(name || ' ', '') || '(' || ? || ')'"
+        " WHERE id > ? AND rank IS NULL",
+        KP_ARGS(kp_arg_text(copier->tag), kp_arg_int(last_id)), err);
 }
 
 enum kp_status kp_copier_add(struct kp_copier *copier, struct kp_source *source,

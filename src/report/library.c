@@ -167,7 +167,8 @@ enum kprof_status kprof_report_value(struct kprof_report *report, size_t index, 
     if (place == KP_NONE)
         return KPROF_OK;
     struct kp_value value = report->values[place];
-    *out = (struct kprof_value){value.number, value.text,
-                                value.missing == KP_PRESENT ? NULL : kp_missing_name(value.missing)};
+    *out =
+        (struct kprof_value){value.number, value.text,
+                             value.missing == KP_PRESENT ? NULL : kp_missing_name(value.missing)};
     return KPROF_OK;
 }

@@ -39,7 +39,8 @@ static bool is_one_of(const char *key, const char *const *keys) {
 
 /* Lists, which are united. */
 static bool is_list(const char *key) {
-    return is_one_of(key, (const char *const[]){"metrics", "sections", NULL}) || kp_text_starts(key, "breakdown:");
+    return is_one_of(key, (const char *const[]){"metrics", "sections", NULL}) ||
+           kp_text_starts(key, "breakdown:");
 }
 
 /* Settings that change what is measured. */
@@ -129,7 +130,8 @@ static enum kp_status write_fact(struct kp_merge *merge, size_t index, struct kp
                                  struct kp_error *err) {
     const char *key = kp_names_at(&merge->fact_keys, index);
     const struct kp_names *values = &merge->facts.items[index].values;
-    size_t count = strcmp(key, "created") == 0 && kp_names_count(values) ? 1 : kp_names_count(values);
+    size_t count =
+        strcmp(key, "created") == 0 && kp_names_count(values) ? 1 : kp_names_count(values);
     size_t listed = is_list(key) || count <= MOST_LISTED ? count : MOST_LISTED;
     kp_buf_truncate(text, 0);
     for (size_t i = 0; i < listed; i++)
@@ -185,7 +187,8 @@ enum kp_status kp_merge_begin(const struct kp_store_target *target, struct kp_me
     if (!*out)
         return kp_fail_nomem(err);
     (*out)->copier.renumbers = true;
-    enum kp_status status = kp_report_create(target, KP_ORIGIN_MEASURED, &(*out)->copier.report, err);
+    enum kp_status status =
+        kp_report_create(target, KP_ORIGIN_MEASURED, &(*out)->copier.report, err);
     if (status != KP_OK) {
         kp_merge_discard(*out);
         *out = NULL;

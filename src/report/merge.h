@@ -16,7 +16,8 @@ enum kp_status kp_merge_add(struct kp_merge *merge, struct kp_source *source, co
                             struct kp_error *err);
 
 /* Both end the merge, whatever they return. On KP_OK the caller owns *out, the new report. */
-enum kp_status kp_merge_finish(struct kp_merge *merge, struct kp_source **out, struct kp_error *err);
+enum kp_status kp_merge_finish(struct kp_merge *merge, struct kp_source **out,
+                               struct kp_error *err);
 void kp_merge_discard(struct kp_merge *merge); /* Accepts NULL. */
 
 #endif

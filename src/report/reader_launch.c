@@ -68,11 +68,12 @@ static enum kp_status read_picked(struct kp_reader *reader, const struct kp_laun
     for (size_t i = 0; i < pick->count; i++) {
         size_t metric = pick->metrics[i];
         reader->values[metric] = reader->device_values[metric];
-        KP_TRY(read_values(reader,
-                           "SELECT metric_id, value, missing FROM launch_values"
-                           " WHERE launch_id = ? AND metric_id = ?",
-                           KP_ARGS(kp_arg_int(launch->id), kp_arg_int(reader->id_of_metric[metric])),
-                           reader->values, &reader->launch_arena, err));
+        KP_TRY(
+            read_values(reader,
+                        "SELECT metric_id, value, missing FROM launch_values"
+                        " WHERE launch_id = ? AND metric_id = ?",
+                        KP_ARGS(kp_arg_int(launch->id), kp_arg_int(reader->id_of_metric[metric])),
+                        reader->values, &reader->launch_arena, err));
     }
     return KP_OK;
 }

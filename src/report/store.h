@@ -67,7 +67,8 @@ enum kp_status kp_store_fail_corrupt(struct kp_store *store, const char *what,
                                      struct kp_error *err);
 
 /* There is one transaction, shared by all who write. The first write opens it; a commit with none
- * open does nothing. After a failed write nothing more is committed, so no half-written thing is. */
+ * open does nothing. After a failed write nothing more is committed, so no half-written thing is.
+ */
 enum kp_status kp_store_commit(struct kp_store *store, struct kp_error *err);
 
 /* For a writer that fails between two statements: drops the transaction, as a failed write does. */

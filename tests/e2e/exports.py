@@ -3,7 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-KERNEL_COLUMNS = "start, end, deviceId, contextId, streamId, correlationId, globalPid, demangledName"
+KERNEL_COLUMNS = ("start, end, deviceId, contextId, streamId, correlationId, globalPid, "
+                  "demangledName")
 
 
 def raw_csv(launches, pid=1):

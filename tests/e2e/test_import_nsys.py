@@ -74,8 +74,8 @@ class Odd(Case):
         path = sql(self.dir / "in.sqlite", f"""
             CREATE TABLE {KIND}KERNEL (start, end); INSERT INTO {KIND}KERNEL VALUES (5, 9);
             CREATE TABLE {KIND}RUNTIME (START, END); INSERT INTO {KIND}RUNTIME VALUES (1, 2);""")
-        self.assertEqual(self.events(path),
-                         [("runtime", "[unnamed call]", 1, 1), ("kernel", "[unnamed kernel]", 5, 4)])
+        self.assertEqual(self.events(path), [("runtime", "[unnamed call]", 1, 1),
+                                             ("kernel", "[unnamed kernel]", 5, 4)])
         sql(path, f"CREATE TABLE {KIND}MEMCPY (start, bytes)")
         self.assertIn(f"no column 'end' in {KIND}MEMCPY", self.error("-i", path))
 
@@ -129,7 +129,7 @@ class Odd(Case):
 
     def test_a_view_in_place_of_a_table_never_runs(self):
         path = self.export(f"""CREATE VIEW {KIND}MEMCPY AS WITH RECURSIVE forever(start, end) AS
-                               (SELECT 1, 2 UNION ALL SELECT 1, 2 FROM forever) SELECT * FROM forever""")
+            (SELECT 1, 2 UNION ALL SELECT 1, 2 FROM forever) SELECT * FROM forever""")
         self.assertEqual(self.json("-i", path, timeout=30)["copies"], [])
 
     def test_write_ahead_mode_leaves_nothing_behind(self):

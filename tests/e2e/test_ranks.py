@@ -84,8 +84,9 @@ class Straggler(Case):
         for form in ("html", "markdown", "mediawiki", "wiki-html"):
             self.assertRegex(self.kprof("-i", "job", "--page", "ranks", "--format", form).stdout,
                              "Straggler.*rank 2")
-        rows = csv.DictReader(self.kprof("-i", "job", "--page", "ranks", "--csv").stdout.splitlines())
-        self.assertEqual([(row["Rank"], row["Compute (ns)"], row["Straggler"]) for row in rows][1:3],
+        lines = self.kprof("-i", "job", "--page", "ranks", "--csv").stdout.splitlines()
+        rows = list(csv.DictReader(lines))[1:3]
+        self.assertEqual([(row["Rank"], row["Compute (ns)"], row["Straggler"]) for row in rows],
                          [("1", "6000", "no"), ("2", "9000", "yes")])
 
 
@@ -138,10 +139,11 @@ class Merge(Case):
     def test_mistakes_cost_nothing(self):
         self.report("a", [("k", 1)])
         before = self.report("job", [("k", 2)]).read_bytes()
-        for words, said in ((["a.kprof"], "a name for the result"), (["-o", "x"], "reports to join"),
+        for words, said in ((["a.kprof"], "a name for the result"),
+                            (["-o", "x"], "reports to join"),
                             (["-o", "job", "a.kprof"], "already exists"),
                             (["-fo", "job", "a.kprof", "./a.kprof"], "named twice"),
-                            (["-fo", "job", "a.kprof", "job.kprof"], "both an input and the output"),
+                            (["-fo", "job", "a.kprof", "job.kprof"], "an input and the output"),
                             (["-fo", "job", "a.kprof", "absent"], "absent"),
                             (["-fo", "job", "--format", "chrome", "a.kprof"], "does not come as")):
             self.assertIn(said, self.error("merge", *words))

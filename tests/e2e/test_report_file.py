@@ -34,7 +34,8 @@ class File(Saved):
             (1, "shift(int)", "device__attribute_display_name", "", None, "Test GPU", None),
             (1, "shift(int)", "gpu__time_duration.sum", "ns", None, None, "missing-in-source")])
         self.assertEqual(
-            query(self.report, "SELECT launch, function, device, grid_x, duration_ns FROM launch_list"),
+            query(self.report,
+                  "SELECT launch, function, device, grid_x, duration_ns FROM launch_list"),
             [(0, "scale", "Test GPU", 64, 1500), (1, "shift", "Test GPU", 64, None)])
 
     def test_an_existing_report_is_replaced_only_when_forced_and_only_by_a_whole_one(self):
@@ -64,9 +65,9 @@ class File(Saved):
                              ("DELETE FROM metrics", "is corrupt"),
                              ("DELETE FROM run", "is corrupt"),
                              ("UPDATE run SET origin = 'guessed'", "is corrupt"),
-                             ("DROP TABLE facts; CREATE VIEW facts AS WITH RECURSIVE f(id, key, value)"
-                              " AS (SELECT 1, 2, 3 UNION ALL SELECT * FROM f) SELECT * FROM f",
-                              "is corrupt")):
+                             ("DROP TABLE facts; CREATE VIEW facts AS"
+                              " WITH RECURSIVE f(id, key, value) AS (SELECT 1, 2, 3"
+                              " UNION ALL SELECT * FROM f) SELECT * FROM f", "is corrupt")):
             with self.subTest(script):
                 edited = sql(self.write("edited", whole), script)
                 self.assertIn(said, self.error("-i", edited, "--page", "raw", timeout=30))
@@ -123,7 +124,7 @@ class Library(Saved):
                                     prefix / "lib" / words[-1])
             symbols = [line.split()[2] for line in listing.splitlines() if len(line.split()) == 3]
             self.assertGreater(len(symbols), 10)
-            self.assertEqual([name for name in symbols if not name.lower().startswith("kprof_")], [])
+            self.assertEqual({name.lower().split("_")[0] for name in symbols}, {"kprof"})
 
 
 if __name__ == "__main__":

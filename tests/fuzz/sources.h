@@ -30,7 +30,8 @@ static inline void fuzz_read_launches(struct kp_source *source) {
         if (launch.id < 0 || !launch.process || !launch.device || !launch.kernel->function)
             abort();
         for (size_t metric = 0; metric < source->metric_count; metric++)
-            if (kp_value_is_number(launch.values[metric]) && !isfinite(launch.values[metric].number))
+            if (kp_value_is_number(launch.values[metric]) &&
+                !isfinite(launch.values[metric].number))
                 abort();
     }
 }

@@ -61,7 +61,8 @@ static void test_each_spelling_under_each_mark(void **state) {
     };
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++) {
         enum kp_cell_kind kind = kp_cell_kind(field(cases[i].text));
-        KP_CHECK(kind == cases[i].kind, "'%s': kind %d, want %d", cases[i].text, kind, cases[i].kind);
+        KP_CHECK(kind == cases[i].kind, "'%s': kind %d, want %d", cases[i].text, kind,
+                 cases[i].kind);
         check_reading(cases[i].text, KP_DECIMAL_POINT, cases[i].point);
         check_reading(cases[i].text, KP_DECIMAL_COMMA, cases[i].comma);
     }
@@ -73,9 +74,9 @@ static void test_counts_take_either_mark(void **state) {
     static const struct {
         const char *text;
         int64_t count;
-    } cases[] = {{"0", 0},     {"17,333", 17333},  {"17.333", 17333},  {"1.000", 1000},
-                 {"7.0", 7},   {"7.5", KP_UNKNOWN}, {"-1", KP_UNKNOWN}, {"1e30", KP_UNKNOWN},
-                 {"", KP_UNKNOWN}};
+    } cases[] = {{"0", 0},           {"17,333", 17333},    {"17.333", 17333},
+                 {"1.000", 1000},    {"7.0", 7},           {"7.5", KP_UNKNOWN},
+                 {"-1", KP_UNKNOWN}, {"1e30", KP_UNKNOWN}, {"", KP_UNKNOWN}};
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++)
         KP_CHECK(kp_cell_count(field(cases[i].text)) == cases[i].count, "'%s'", cases[i].text);
 }

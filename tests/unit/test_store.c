@@ -146,7 +146,8 @@ static void test_a_few_picked_values_equal_a_full_read(void **state) {
     struct kp_report *report = create(NULL, false);
     for (int id = 0; id < 2; id++) {
         for (int i = 0; i < COUNT; i++) {
-            snprintf(names[i], sizeof(names[i]), "%s_%02d", i < 30 ? "sm_" : "device__attribute", i);
+            snprintf(names[i], sizeof(names[i]), "%s_%02d", i < 30 ? "sm_" : "device__attribute",
+                     i);
             many[i] = (struct kp_metric){names[i], ""};
             values[i] = id && i % 3 == 0 ? (struct kp_value){0} : kp_value_of(i + id * (i % 2));
         }
