@@ -110,7 +110,7 @@ need_cuda() {
         ((version >= 130200)) && newer=${newer:-$root}
         ((version >= 130000 && version < 130200)) && cuda_root=$root && return
     done
-    if conda_install "$PWD/.deps/cuda" 'cuda-version=13.0' cuda-cupti-dev cuda-cudart-dev \
+    if conda_install "$PWD/.deps/cuda" 'cuda-version>=13.0,<13.2' cuda-cupti-dev cuda-cudart-dev \
         cuda-nvtx-dev cuda-nvcc-impl; then
         cuda_root=$PWD/.deps/cuda
     elif [[ -n $newer ]]; then
@@ -130,7 +130,7 @@ need_nvdisasm() {
     if [[ -x $cuda_root/bin/nvdisasm ]]; then
         folder=$cuda_root
     elif [[ ! -x $folder/bin/nvdisasm ]]; then
-        conda_install "$folder" 'cuda-nvdisasm=13.0' || say "no nvdisasm; its tests will skip"
+        conda_install "$folder" 'cuda-nvdisasm>=13.0,<13.2' || say "no nvdisasm; its tests will skip"
     fi
     PATH=$PATH:$folder/bin
 }

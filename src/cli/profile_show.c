@@ -119,7 +119,8 @@ enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *sou
     if (settings->html_file) {
         struct kp_print html = settings->print;
         html.format = KP_FORMAT_HTML;
-        html.page = KP_PAGE_DETAILS;
+        if (source->launch_count > 0 && html.page != KP_PAGE_RANKS)
+            html.page = KP_PAGE_DETAILS;
         html.summary = KP_SUMMARY_NONE;
         html.notices_shown = false;
         KP_TRY(write_document(profile, source, html, settings->html_file, NULL, err));

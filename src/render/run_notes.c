@@ -1,5 +1,6 @@
 /* What every page says about its run: where the figures came from, and what to beware of. */
 #include "render/pages.h"
+#include "report/trace_store.h"
 
 #include "base/text.h"
 #include "render/wording.h"
@@ -72,7 +73,7 @@ void kp_page_begin(struct kp_writer *writer, const struct kp_renderer *renderer)
     kp_write_synthetic_label(writer, &renderer->source->run);
     if (writer->format != KP_FORMAT_TEXT)
         kp_write_run_notices(writer, &renderer->source->run);
-    if (renderer->source->launch_count == 0)
+    if (renderer->source->launch_count == 0 && !kp_store_has_trace(renderer->source->store))
         kp_write_paragraph(writer, "No kernels were profiled.");
 }
 

@@ -91,15 +91,15 @@ class Manual(LiveCase):
             zmodload zsh/zpty
             zpty shell zsh -f
             zpty -w shell 'fpath+=({SHARE}/zsh/vendor-completions); autoload compinit; compinit -uD'
-            zpty -w shell 'kprof() {{ print -r "ran:$*:end" }}'
+            zpty -w shell 'kprof() {{ print -r "ran:$* end" }}'
             zpty -w shell $'kprof --set fu\\t--page su\\t'
             zpty -w shell $'kprof trace --print-gpu-t\\t'
             zpty -w shell 'print fin$()ished'
             zpty -r shell seen '*finished*'
             print -r $seen"""
         seen = run("zsh", "-fc", script, env={**self.env, "TERM": "dumb"}, cwd=self.dir).stdout
-        self.assertIn("ran:--set full --page summary:end", seen)
-        self.assertIn("ran:trace --print-gpu-trace:end", seen)
+        self.assertIn("ran:--set full --page summary end", seen)
+        self.assertIn("ran:trace --print-gpu-trace end", seen)
 
 
 if __name__ == "__main__":
