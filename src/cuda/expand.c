@@ -91,6 +91,8 @@ static enum kp_status find_other_chip(const struct kp_chip *chip, const char *na
     kp_strings chips = {0};
     enum kp_status status = kp_chip_list(kp_chip_cupti(chip), &chips, err);
     for (size_t i = 0; status == KP_OK && !*found && i < chips.count; i++) {
+        if (kp_text_starts(chips.items[i], "GV")) /* too old for counters; CUPTI leaks on one */
+            continue;
         struct kp_chip *other;
         if (kp_chip_open(kp_chip_cupti(chip), chips.items[i], NULL, &other, err) == KP_ERR_MEMORY)
             status = KP_ERR_MEMORY;

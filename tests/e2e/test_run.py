@@ -141,7 +141,8 @@ class MainJob(LiveCase):
         self.scenario("fault slow-replay kernel=slow n=400")
         leader, follower = pty.openpty()
         command = [KPROF, *CHEAP, "-o", "run", APP, "repeat 100 { launch a }; launch slow"]
-        with subprocess.Popen(command, cwd=self.dir, env=self.env, stdout=follower, stderr=follower):
+        with subprocess.Popen(command, cwd=self.dir, env=self.env, stdout=follower,
+                              stderr=follower):
             os.close(follower)
             shown = b""
             try:
