@@ -21,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 void *__libc_malloc(size_t size);
@@ -159,6 +160,18 @@ ssize_t write(int file, const void *bytes, size_t size) {
 
 ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset) {
     return should_fail(WRITE) ? -1 : syscall(SYS_pwrite64, file, bytes, size, offset);
+}
+
+ssize_t pwritev(int file, const struct iovec *parts, int count, off_t offset) {
+    return should_fail(WRITE) ? -1 : syscall(SYS_pwritev, file, parts, count, offset, 0);
+}
+
+int posix_fallocate(int file, off_t offset, off_t size) {
+    return should_fail(WRITE) ? ENOSPC : posix_fallocate64(file, offset, size);
+}
+
+int link(const char *from, const char *to) {
+    return should_fail(WRITE) ? -1 : linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
 }
 
 int fsync(int file) {
