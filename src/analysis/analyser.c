@@ -210,6 +210,8 @@ enum kp_status kp_analyser_count_inputs(struct kp_analyser *analyser, size_t ind
     }
     bool has_answer = rule && kp_result_is_usable(kp_eval_expr(&analyser->eval, rule->when));
     bool lacks_none = inputs.held == inputs.wanted && inputs.wanted > 0;
-    *out = (struct kp_rule_inputs){inputs.held, has_answer || lacks_none};
+    bool holds = rule && kp_eval_allows(&analyser->eval, rule->when) &&
+                 !kp_result_holds(kp_eval_expr(&analyser->eval, rule->minor));
+    *out = (struct kp_rule_inputs){inputs.held, holds, has_answer || lacks_none};
     return KP_OK;
 }

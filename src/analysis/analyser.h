@@ -40,6 +40,7 @@ enum kp_status kp_analyser_read(struct kp_analyser *analyser, size_t index, unsi
  * holds more, the rule's silence here proves nothing. It reads the launch. */
 struct kp_rule_inputs {
     size_t held;
+    bool holds;      /* and is not minor, even if it gave way to another finding */
     bool is_decided; /* its condition is not n/a, or the launch holds all that it collects */
 };
 

@@ -101,7 +101,8 @@ static const struct kp_finding *find_finding(const struct kp_group *group, const
     return NULL;
 }
 
-/* A finding counts as gone only if the other side had the counters to raise it. */
+/* A finding counts as gone only if the other side had the counters to raise it, and it did not
+ * merely give way to another there. */
 static enum kp_status note_finding(struct kp_comparison *comparison, struct kp_pair *pair,
                                    size_t side, const struct kp_finding *finding,
                                    struct kp_error *err) {
@@ -110,6 +111,8 @@ static enum kp_status note_finding(struct kp_comparison *comparison, struct kp_p
         KP_TRY(kp_analyser_count_inputs(comparison->work->sides[s].analyser,
                                         pair->sides[s].group->typical, finding->id, &inputs[s],
                                         err));
+    if (inputs[1 - side].holds)
+        return KP_OK;
     struct kp_finding_changes *changes = &pair->findings;
     bool ok;
     if (inputs[1 - side].held < inputs[side].held)
@@ -137,7 +140,8 @@ static enum kp_status compare_conclusions(struct kp_comparison *comparison, stru
         return KP_OK;
     const struct kp_verdict *before = &groups[KP_BEFORE]->verdict,
                             *after = &groups[KP_AFTER]->verdict;
-    pair->verdicts_known = strcmp(before->bound, "unknown") && strcmp(after->bound, "unknown");
+    pair->verdicts_known =
+        strcmp(before->bound, "unknown") != 0 && strcmp(after->bound, "unknown") != 0;
     /* In a latency-bound kernel no unit is the limit, so which one leads does not matter. */
     bool unit_changed = before->unit && after->unit && strcmp(before->unit, after->unit) != 0 &&
                         strcmp(after->bound, "latency") != 0;
@@ -361,7 +365,7 @@ void kp_pair_add_label(struct kp_buf *out, const struct kp_pair *pair) {
     const struct kp_compared_kernel *kernel = kp_pair_kernel(pair);
     const char *old_name = pair->sides[KP_BEFORE].brief;
     if (old_name && strcmp(old_name, kernel->brief) != 0)
-        kp_buf_printf(out, "%s -> ", old_name);
+        kp_buf_printf(out, "%s → ", old_name);
     kp_buf_puts(out, kernel->brief);
     if (!pair->shares_name || !kernel->group || kernel->group->launch.grid[0] == KP_UNKNOWN)
         return;

@@ -7,6 +7,9 @@
 
 enum { MAX_LINES = 20, MAX_NAMED = 3 };
 
+/* Noise that hides a change this large leaves the gate blind, which is no pass. */
+static const double blind_percent = 50;
+
 /* In rising order, so that `and` takes the least and `or` the greatest. */
 enum answer {
     NO,
@@ -103,7 +106,9 @@ static enum answer test_change(struct trial *trial, const struct kp_gate_term *t
     if (is_noise)
         kp_buf_printf(&trial->says, ", but that is within the noise of %s; measure more launches",
                       kp_number_spoken(change->noise, change->unit).text);
-    return is_noise ? IS_NOISE : YES;
+    if (!is_noise)
+        return YES;
+    return fabs(percent) < blind_percent ? IS_NOISE : NOT_KNOWN;
 }
 
 static struct kp_change change_of(const struct kp_pair *pair, const struct kp_gate_term *term) {

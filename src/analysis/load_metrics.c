@@ -50,7 +50,9 @@ void kp_declare_metrics(struct kp_loader *loader, const struct kp_node *map) {
 }
 
 void kp_declare_inputs(struct kp_loader *loader, const struct kp_node *map) {
-    if (map && !*loader->scope)
+    if (!map)
+        return;
+    if (!*loader->scope)
         kp_yaml_fail(&loader->yaml, map, "'inputs' needs a 'scope'; launches have stored metrics");
     if (!kp_yaml_is_map(&loader->yaml, map, "inputs", NULL))
         return;

@@ -78,7 +78,7 @@ static enum kp_status choose_by_pattern(struct kp_selection *selection, const ch
             found = true;
         }
     }
-    found = found || warn_if_ignored(library, NULL, regex);
+    found = found || warn_if_ignored(library, pattern, regex);
     kp_regex_free(regex);
     return found ? KP_OK
                  : kp_fail(err, KP_ERR_USAGE,

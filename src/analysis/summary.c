@@ -113,8 +113,9 @@ static enum kp_status read_samples(struct gathering *gathering, struct kp_error 
         gathering->samples[i] = (struct sample){index, number_or_nan(document.duration_ns),
                                                 kp_launch_calls(launch), !launch->skipped};
         group->launch_count++;
-        group->shapes_differ |= memcmp(group->launch.grid, launch->grid, sizeof(launch->grid)) ||
-                                memcmp(group->launch.block, launch->block, sizeof(launch->block));
+        group->shapes_differ |=
+            memcmp(group->launch.grid, launch->grid, sizeof(launch->grid)) != 0 ||
+            memcmp(group->launch.block, launch->block, sizeof(launch->block)) != 0;
     }
     size_t *next = gathering->indices;
     for (size_t i = 0; i < gathering->groups.count; i++) {

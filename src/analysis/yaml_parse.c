@@ -18,6 +18,7 @@ struct builder {
     struct kp_yaml *yaml;
     yaml_parser_t parser;
     const char *path, *text;
+    size_t length;
     KP_ARRAY(const struct kp_node *) pending; /* the children of every open list and map */
     struct kp_names anchor_names;
     KP_ARRAY(struct anchor) anchors;
@@ -32,18 +33,31 @@ static struct kp_node place_of(const struct builder *builder, yaml_mark_t mark) 
                             .column = (unsigned)mark.column + 1};
 }
 
+static void move_to(struct kp_node *at, const char *text, size_t offset) {
+    at->line = at->column = 1;
+    for (size_t i = 0; i < offset; i++) {
+        at->line += text[i] == '\n';
+        at->column = text[i] == '\n' ? 1 : at->column + 1;
+    }
+}
+
 static void fail_syntax(struct builder *builder) {
     const yaml_parser_t *parser = &builder->parser;
     if (!kp_yaml_allocated(builder->yaml, parser->error != YAML_MEMORY_ERROR && parser->problem))
         return;
     struct kp_node at = place_of(builder, parser->problem_mark);
     if (parser->error == YAML_READER_ERROR) {
-        for (size_t i = 0; i < parser->problem_offset; i++) {
-            at.line += builder->text[i] == '\n';
-            at.column = builder->text[i] == '\n' ? 1 : at.column + 1;
-        }
+        move_to(&at, builder->text, parser->problem_offset);
         kp_yaml_fail(builder->yaml, &at, "%s; save the file as UTF-8 text", parser->problem);
         return;
+    }
+    /* Text pasted from a page or a chat holds these, and they look like spaces. */
+    const char *hard_space = memmem(builder->text, builder->length, "\xc2\xa0", 2);
+    if (hard_space) {
+        move_to(&at, builder->text, (size_t)(hard_space - builder->text));
+        kp_yaml_fail(builder->yaml, &at, "this no-break space is no space to YAML; retype it");
+    } else if (memmem(builder->text, builder->length, "```", 3)) {
+        kp_yaml_fail(builder->yaml, &at, "%s; remove the ``` lines", parser->problem);
     }
     kp_yaml_fail(builder->yaml, &at,
                  "%s%s%s; indent with spaces, and quote text that starts with {, %% or * or that "
@@ -182,8 +196,8 @@ static void fill_children(struct builder *builder, struct kp_node *node, yaml_ev
     if (node->kind == KP_NODE_MAP && builder->yaml->status == KP_OK)
         merge_keys(builder, first);
     size_t count = builder->pending.count - first;
-    const struct kp_node **items =
-        (const struct kp_node **)kp_yaml_alloc(builder->yaml, count, sizeof(*items));
+    const struct kp_node **items = (const struct kp_node **)kp_yaml_alloc(
+        builder->yaml, count, sizeof(const struct kp_node *));
     for (size_t i = 0; items && i < count; i++)
         items[i] = builder->pending.items[first + i];
     node->items = items;
@@ -232,7 +246,7 @@ static const struct kp_node *build(struct builder *builder, const yaml_event_t *
 
 const struct kp_node *kp_yaml_parse(struct kp_yaml *yaml, const char *path, const char *text,
                                     size_t length) {
-    struct builder builder = {.yaml = yaml, .text = text};
+    struct builder builder = {.yaml = yaml, .text = text, .length = length};
     struct kp_node *documents = kp_yaml_alloc(yaml, 1, sizeof(*documents));
     builder.path = kp_arena_strdup(yaml->arena, path);
     if (!documents || !kp_yaml_allocated(yaml, builder.path))

@@ -80,9 +80,9 @@ static struct kp_phrase verdicts_text(const struct kp_pair *pair) {
     if (same_bound && !pair->verdict_changed)
         return kp_phrase_of("%s", after->verdict.bound);
     if (same_bound)
-        return kp_phrase_of("%s (%s -> %s)", after->verdict.bound, before->verdict.unit,
+        return kp_phrase_of("%s (%s → %s)", after->verdict.bound, before->verdict.unit,
                             after->verdict.unit);
-    return kp_phrase_of("%s -> %s", before->verdict.bound, after->verdict.bound);
+    return kp_phrase_of("%s → %s", before->verdict.bound, after->verdict.bound);
 }
 
 static void write_runs(struct prose *prose) {
@@ -102,18 +102,20 @@ static void write_runs(struct prose *prose) {
 }
 
 static void write_headline(struct prose *prose) {
-    static const char *const words[] = {"faster",    "slower",      "unchanged",
+    static const char *const words[] = {"faster",    "slower",      "unchanged", "within noise",
                                         "not timed", "only before", "only after"};
+    enum { FASTER, SLOWER, UNCHANGED, NOISY, UNTIMED, ONLY_BEFORE, ONLY_AFTER };
+    static const size_t by_trend[] = {
+        [KP_TREND_UNKNOWN] = UNTIMED, [KP_TREND_SAME] = UNCHANGED, [KP_TREND_NOISE] = NOISY,
+        [KP_TREND_BETTER] = FASTER,   [KP_TREND_WORSE] = SLOWER,   [KP_TREND_MOVED] = UNCHANGED};
     const kp_pairs *pairs = &prose->comparison->kernels;
     size_t counts[KP_ARRAY_LEN(words)] = {0};
     for (size_t i = 0; i < pairs->count; i++) {
         const struct kp_pair *pair = &pairs->items[i];
-        enum kp_trend trend = pair->duration.trend;
-        counts[!pair->matched_by           ? 4 + (pair->sides[KP_AFTER].name != NULL)
-               : trend == KP_TREND_BETTER  ? 0
-               : trend == KP_TREND_WORSE   ? 1
-               : trend == KP_TREND_UNKNOWN ? 3
-                                           : 2]++;
+        if (pair->matched_by)
+            counts[by_trend[pair->duration.trend]]++;
+        else
+            counts[pair->sides[KP_AFTER].name ? ONLY_AFTER : ONLY_BEFORE]++;
     }
     struct kp_buf *text = &prose->label;
     kp_buf_truncate(text, 0);
@@ -121,11 +123,13 @@ static void write_headline(struct prose *prose) {
         if (counts[i])
             kp_buf_printf(text, "%s%zu %s", text->length ? ", " : "", counts[i], words[i]);
     kp_write_note(&prose->writer,
-                  counts[1]   ? KP_TONE_WARNING
-                  : counts[0] ? KP_TONE_GOOD
-                              : KP_TONE_STRONG,
+                  counts[SLOWER]   ? KP_TONE_WARNING
+                  : counts[FASTER] ? KP_TONE_GOOD
+                                   : KP_TONE_STRONG,
                   "Kernels:", "%s.%s", kp_text_or(kp_buf_text(text), "none in either run"),
-                  counts[4] && counts[5] ? " If one was renamed, add --pair OLD=NEW." : "");
+                  counts[ONLY_BEFORE] && counts[ONLY_AFTER]
+                      ? " If one was renamed, add --pair OLD=NEW."
+                      : "");
 }
 
 static void write_conditions(struct prose *prose) {
@@ -167,7 +171,7 @@ static void write_pair_row(struct prose *prose, const struct kp_pair *pair, bool
     kp_table_sort_by(writer, pair->speedup);
     unsigned long long calls[] = {pair->sides[KP_BEFORE].calls, pair->sides[KP_AFTER].calls};
     if (calls[0] && calls[1] && calls[0] != calls[1])
-        kp_table_cell(writer, "%llu -> %llu", calls[0], calls[1]);
+        kp_table_cell(writer, "%llu → %llu", calls[0], calls[1]);
     else
         kp_table_cell(writer, "%llu", calls[1] ? calls[1] : calls[0]);
     kp_table_sort_by(writer, (double)(calls[1] ? calls[1] : calls[0]));
@@ -238,22 +242,13 @@ static void write_findings(struct prose *prose, const struct kp_finding_changes 
                       kp_finding_title(changes->lost.items[i]));
     for (size_t i = 0; i < changes->gained.count; i++) {
         const struct kp_finding *finding = changes->gained.items[i];
+        const char *advice = prose->page->shows_all ? finding->advice : NULL;
         kp_write_item(&prose->writer, "New finding:", "%s. %s%s%s", kp_finding_title(finding),
-                      finding->text, finding->advice ? " Try: " : "",
-                      kp_text_or(finding->advice, ""));
+                      finding->text, advice ? " Try: " : "", kp_text_or(advice, ""));
     }
     for (size_t i = 0; i < changes->unjudged.count; i++)
         kp_write_item(&prose->writer, "Not comparable:", "%s. Only one run has the data for it.",
                       kp_finding_title(changes->unjudged.items[i]));
-}
-
-static struct kp_phrase range_text(const struct kp_figure *figure) {
-    struct kp_number_text median = kp_number_spoken(figure->median, "ns");
-    if (figure->count < 2)
-        return kp_phrase_of("%s", median.text);
-    return kp_phrase_of("%s (%zu launches, %s to %s)", median.text, figure->count,
-                        kp_number_spoken(figure->min, "ns").text,
-                        kp_number_spoken(figure->max, "ns").text);
 }
 
 static struct kp_phrase full_verdict_text(const struct kp_verdict *verdict) {
@@ -262,21 +257,38 @@ static struct kp_phrase full_verdict_text(const struct kp_verdict *verdict) {
                         unit.text);
 }
 
+static void write_sides(struct prose *prose, const struct kp_pair *pair) {
+    static const struct kp_column columns[] = {{"Run", KP_COLUMN_TEXT},
+                                               {"Time", KP_COLUMN_NUMBER},
+                                               {"", KP_COLUMN_BAR},
+                                               {"Range", KP_COLUMN_TEXT},
+                                               {"Verdict", KP_COLUMN_TEXT}};
+    struct kp_writer *writer = &prose->writer;
+    const struct kp_figure *times = pair->duration.sides;
+    double longest = fmax(times[KP_BEFORE].median, times[KP_AFTER].median);
+    kp_table_begin(writer, columns, KP_ARRAY_LEN(columns));
+    for (size_t side = 0; side < 2; side++) {
+        kp_table_text(writer, side == KP_BEFORE ? "Before" : "After");
+        kp_table_number(writer, times[side].median, "ns");
+        kp_table_bar(writer, times[side].median / longest);
+        if (times[side].count > 1)
+            kp_table_cell(writer, "%s to %s", kp_number_spoken(times[side].min, "ns").text,
+                          kp_number_spoken(times[side].max, "ns").text);
+        else
+            kp_table_text(writer, times[side].count ? "one launch" : "");
+        kp_table_text(writer, full_verdict_text(&pair->sides[side].group->verdict).text);
+    }
+    kp_table_end(writer);
+}
+
 static void write_details(struct prose *prose, const struct kp_pair *pair) {
     struct kp_writer *writer = &prose->writer;
-    const struct kp_group *before = pair->sides[KP_BEFORE].group,
-                          *after = pair->sides[KP_AFTER].group;
+    struct kp_phrase shapes[] = {kp_launch_shape_text(&pair->sides[KP_BEFORE].group->launch),
+                                 kp_launch_shape_text(&pair->sides[KP_AFTER].group->launch)};
     kp_write_heading(writer, 2, "%s: %s", label_of(prose, pair), result_text(pair).text);
-    kp_write_item(writer, "Time:", "%s -> %s", range_text(&pair->duration.sides[KP_BEFORE]).text,
-                  range_text(&pair->duration.sides[KP_AFTER]).text);
-    struct kp_phrase shapes[] = {kp_launch_shape_text(&before->launch),
-                                 kp_launch_shape_text(&after->launch)};
+    write_sides(prose, pair);
     if (*shapes[0].text && *shapes[1].text && strcmp(shapes[0].text, shapes[1].text) != 0)
-        kp_write_item(writer, "Launch:", "%s -> %s", shapes[0].text, shapes[1].text);
-    if (pair->verdicts_known)
-        kp_write_item(writer, pair->verdict_changed ? "Verdict changed:" : "Verdict:", "%s -> %s",
-                      full_verdict_text(&before->verdict).text,
-                      full_verdict_text(&after->verdict).text);
+        kp_write_item(writer, "Launch:", "%s → %s", shapes[0].text, shapes[1].text);
     write_findings(prose, &pair->findings);
     write_changes(prose, "Moved most", pair->metrics,
                   shown_of(prose, pair->moved_count, MAIN_METRICS));

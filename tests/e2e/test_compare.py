@@ -72,6 +72,8 @@ class Compare(harness.Case):
         self.assertIn("within noise", text)
         self.assertIn("measure more launches", text)
         self.assertNotIn("slower", text)
+        self.run_on(launches("k", 100, 9000), launches("k", 200, 300, 9000, 19000, 20000),
+                    "--fail-if", "duration > +5%", status=1)
 
     def test_the_least_change_is_settable(self):
         before, after = launches("k", 1000), launches("k", 1015)
@@ -140,8 +142,16 @@ class Compare(harness.Case):
         self.assertIn("wasteful", unknown["findings_unjudged"])
         self.assertEqual({metric["change"] for metric in unknown["metrics"]}, {"unknown"})
         text = self.run_on(memory, compute, "--section-folder", "rules").stdout
-        for part in ("2.50x faster", "memory -> compute", "Finding gone: Wasteful", "+50 points"):
+        for part in ("2.50x faster", "memory → compute", "Finding gone: Wasteful", "+50 points"):
             self.assertIn(part, text)
+
+    def test_a_finding_that_gave_way_is_not_gone(self):
+        self.write("rules/team.yaml", "id: Team\nrules:\n"
+                   "- {id: some, when: team__waste.sum > 10, say: x, unless: much}\n"
+                   "- {id: much, when: team__waste.sum > 50, say: x}\n")
+        kernel = self.document(launches("k", 10, waste=20), launches("k", 10, waste=60),
+                               "--section-folder", "rules")["kernels"][0]
+        self.assertEqual((kernel["findings_gained"], kernel["findings_lost"]), (["much"], []))
 
     def test_warnings(self):
         before = launches("k", 1000, clock=1400000000)

@@ -34,6 +34,8 @@ static void test_mistakes_have_a_place_and_a_remedy(void **state) {
         {"id: S\ntitle: caf\xe9 x\n",
          "t.yaml:2:12: invalid trailing UTF-8 octet; save the file as UTF-8"},
         {"id: S\ntitle: \"a\\0b\"\n", "NUL"},
+        {"id:\xc2\xa0S\ntitle: x\n", "t.yaml:1:4: this no-break space"},
+        {"```yaml\nid: S\n```\n", "remove the ``` lines"},
         {"id: *a\n", "no anchor '&a'"},
         {"id: &a [*a]\n", "no anchor '&a'"},
         {"id: S\nrules:\n  - id: r\n    when: 1\n    say: {a__b}\n",
