@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MAX_ENTRIES = 10000 };
+
 const char *kp_list_next(const char **rest, struct kp_arena *arena, bool *failed) {
     const char *start = *rest + strspn(*rest, ", \t\n");
     const char *end = start;
@@ -98,7 +100,12 @@ static enum kp_status add_entry(const struct kp_library *library, const char *en
 enum kp_status kp_typed_parse(const struct kp_library *library, const char *list,
                               struct kp_arena *arena, kp_typed_list *out, struct kp_error *err) {
     bool failed = false;
-    for (const char *entry; (entry = kp_list_next(&list, arena, &failed));)
+    size_t count = 0;
+    for (const char *entry; (entry = kp_list_next(&list, arena, &failed));) {
+        if (++count > MAX_ENTRIES)
+            return kp_fail(err, KP_ERR_USAGE, "--metrics lists over %d names; use regex:RE",
+                           MAX_ENTRIES);
         KP_TRY(add_entry(library, entry, out, err));
+    }
     return failed ? kp_fail_nomem(err) : KP_OK;
 }
