@@ -1,5 +1,6 @@
 #include "inject/kernels.h"
 
+#include "base/communication.h"
 #include "base/kernel_name.h"
 #include "base/names.h"
 #include "inject/output.h"
@@ -8,9 +9,6 @@
 #include <string.h>
 
 enum { RECENT_BITS = 13 };
-
-static const char *const waits_for_peers[] = {"ncclDevKernel", "ncclKernel", "ncclSymDevKernel",
-                                              "ncclSymkDevKernel", "nvshmem"};
 
 static struct {
     pthread_mutex_t lock;
@@ -45,11 +43,10 @@ static bool holds_any(const char *mangled, const char *demangled, struct kp_text
 static void judge(struct kp_kernel_entry *kernel, const char *function, const char *demangled) {
     const struct kp_plan *plan = &kp_collector.plan;
     const char *mangled = kernel->mangled;
-    struct kp_texts built_in = {waits_for_peers, KP_ARRAY_LEN(waits_for_peers)};
     kernel->hash = kp_hash(mangled, strlen(mangled));
-    kernel->is_communication = (holds_any(mangled, demangled, built_in) ||
-                                holds_any(mangled, demangled, plan->communication)) &&
-                               !holds_any(mangled, demangled, plan->replay_anyway);
+    kernel->is_communication =
+        (kp_kernel_communicates(mangled) || holds_any(mangled, demangled, plan->communication)) &&
+        !holds_any(mangled, demangled, plan->replay_anyway);
     for (size_t i = 0; i < plan->target_count && !kernel->target; i++) {
         if (strcmp(plan->targets[i].kernel, mangled) == 0)
             kernel->target = &plan->targets[i];

@@ -99,22 +99,19 @@ static enum kp_reason give_up(const struct kp_call *call, struct kp_cupti_fault 
     return reason;
 }
 
+/* Nothing calls back between passes, and a ratio of a cold pass to a warm one would be wrong. */
 static const char *apply_cache_policy(const struct kp_call *call) {
-    int64_t policy = kp_collector.plan.flush_cache;
-    bool is_one_pass = replay.setup->passes.config.passes == 1;
-    if (replay.session.flushes_each_pass)
-        return "every-pass";
-    if (policy == KP_FLUSH_NEVER || (policy == KP_FLUSH_IF_EVERY_PASS && !is_one_pass) ||
-        !kp_cache_flush(call))
-        return "none";
-    return is_one_pass ? "every-pass" : "first-pass";
+    bool is_cold = replay.session.flushes_each_pass ||
+                   (kp_collector.plan.flush_cache && replay.setup->passes.config.passes == 1 &&
+                    kp_cache_flush(call));
+    return is_cold ? "every-pass" : "none";
 }
 
 static struct kp_cupti_fault start_once(struct kp_call *call) {
     struct kp_cupti_fault fault = {0};
     if (!replay.session.object)
         fault = kp_session_open(&replay.session, call->context->handle, &replay.setup->passes,
-                                kp_collector.plan.flush_cache != KP_FLUSH_NEVER);
+                                kp_collector.plan.flush_cache != 0);
     if (!fault.call)
         fault = kp_session_prepare(&replay.session, replay.strategy);
     if (fault.call)

@@ -22,9 +22,6 @@ enum kp_plan_mode { KP_MODE_PROFILE, KP_MODE_TRACE, KP_MODE_SAMPLE };
  * dynamic shared memory. */
 enum kp_filter_mode { KP_FILTER_GLOBAL, KP_FILTER_PER_GPU, KP_FILTER_PER_LAUNCH_CONFIG };
 
-/* When L2 is emptied. Before CUPTI 13.4 that is possible before a launch's first pass only. */
-enum kp_flush { KP_FLUSH_NEVER, KP_FLUSH_IF_EVERY_PASS, KP_FLUSH_AT_LEAST_FIRST_PASS };
-
 /* A launch for --top. The first process to reach that invocation measures it. */
 struct kp_target {
     const char *kernel; /* mangled */
@@ -51,7 +48,7 @@ struct kp_plan {
 
     /* How to measure them. */
     struct kp_wants wants;
-    int64_t flush_cache;           /* enum kp_flush */
+    int64_t flush_cache;           /* where that can be done before every pass */
     struct kp_texts communication; /* parts of mangled names to time and never replay */
     struct kp_texts replay_anyway; /* parts of names that overrule those, and the built-in ones */
     int64_t skip_memory_check;     /* replay even if the backup seems not to fit */

@@ -79,7 +79,7 @@ struct kp_record_launch {
 
     int64_t config; /* -1 if only timed; but a config with no metrics comes with no image */
     int64_t passes;
-    const char *cache;     /* "none", "first-pass" or "every-pass" */
+    const char *cache;     /* "none" or "every-pass" */
     struct kp_bytes image; /* the counter image, with exactly one range; empty if only timed */
 
     const char *skipped; /* a reason of spool/reasons.h if only timed. If it is "" and there is no

@@ -2,7 +2,7 @@
 
 import os
 
-from collector import MANY_PASSES, CollectorCase, main
+from collector import MANY_PASSES, ONE_PASS, CollectorCase, main
 
 
 class Replay(CollectorCase):
@@ -65,8 +65,11 @@ class Replay(CollectorCase):
         self.assertEqual([config.chip for config in run.configs], ["GH100", "GA102"])
 
     def test_a_missing_symbol_is_asked_of_the_driver(self):
-        run = self.collect(scenario="fault null-symbol", program="launch a; launch b handle=kernel")
-        self.assertEqual(run.profiled, ["a", "b"])
+        for switch in ("", "switch kernel-handle-accepted"):
+            run = self.collect(scenario=f"fault null-symbol; kernel * regs=40; {switch}",
+                               program="launch a; launch b handle=kernel cluster=2,1,1")
+            self.assertEqual([(launch.kernel, launch.registers) for launch in run.launches],
+                             [("a", 40), ("b", 40)])
 
     def test_each_cupti_version_replays_and_times(self):
         for version in ("12.6", "13.2", "future"):
@@ -86,6 +89,7 @@ class Replay(CollectorCase):
         self.assertEqual(cache(metrics=MANY_PASSES), ("none", 0))
         self.assertEqual(cache("--cache-control", "none"), ("none", 0))
         self.assertEqual(cache(scenario="fail cuMemAlloc_v2 2"), ("none", 0))
+        self.assertEqual(cache(scenario="version future", metrics=MANY_PASSES), ("every-pass", 0))
 
     def test_each_fallback_is_found_and_costs_no_place_in_the_count(self):
         for switch, strategy in (("config-per-start", "config-per-launch"),
@@ -97,8 +101,12 @@ class Replay(CollectorCase):
                                    program="repeat 12 { launch a }")
                 self.assertEqual((len(run.profiled), run.timed), (4, []))
                 self.assertEqual([n.text for n in run.notes if n.kind == "strategy"][-1], strategy)
-        run = self.collect("--replay-strategy", "user-range", program="launch a")
-        self.assertEqual(run.tallies, {"profiled": 1})
+
+    def test_a_strategy_that_does_not_replay_serves_one_pass_only(self):
+        for metrics, outcome in ((ONE_PASS, "profiled"), (MANY_PASSES, "no-range")):
+            run = self.collect("--replay-strategy", "user-range", metrics=metrics,
+                               scenario="switch user-range-one-pass", program="launch a")
+            self.assertEqual(run.tallies, {outcome: 1})
 
     def test_teardown_leaves_output_and_status_alone(self):
         cycles = "repeat 100 { profiler-start; launch a; profiler-stop }; print end;"
@@ -145,6 +153,12 @@ class Processes(CollectorCase):
                            program=f"launch first; {worker * 3} wait; launch last")
         self.assertEqual((run.tallies, run.failures), ({"profiled": 17}, []))
         self.assertEqual(os.listdir(self.dir / "tmp"), [])
+
+    def test_a_peer_that_is_stuck_with_the_turn_ends_by_the_timeout(self):
+        run = self.profile("--launch-timeout", 1.5, scenario="fault hung-replay kernel=waits",
+                           program="launch a; spawn { launch waits }; launch waits", status=1)
+        self.assertEqual(run.profiled, ["a"])
+        self.assertIn("'waits'", run.said)
 
     def test_the_programs_own_cupti_is_reused(self):
         run = self.collect(program="load-cupti; launch a")
