@@ -61,18 +61,21 @@ static void let_go_outside_captures(void) {
 
 /* Whether activity records work while an instrument holds the hardware is not documented. So they
  * are tried beside it, and if they are refused or do not come, it lets go first. */
+static enum kp_status resume_timing(struct kp_error *err) {
+    if (kp_timing_needs_hardware_free())
+        let_go_outside_captures();
+    enum kp_status status = kp_timing_resume(err);
+    if (status == KP_OK || !instrument->holder())
+        return status;
+    let_go_outside_captures();
+    return kp_timing_resume(err);
+}
+
 static void expect_duration(struct flight *flight) {
     struct kp_call *call = &flight->call;
     struct kp_error err;
     kp_gpu_announce(kp_context_gpu(call->context), NULL);
-    if (kp_timing_needs_hardware_free())
-        let_go_outside_captures();
-    enum kp_status status = kp_timing_resume(&err);
-    if (status != KP_OK && instrument->holder()) {
-        let_go_outside_captures();
-        status = kp_timing_resume(&err);
-    }
-    if (status != KP_OK)
+    if (resume_timing(&err) != KP_OK)
         kp_call_report(call, KP_REASON_ERROR, true, "cuptiActivityEnable", 0, err.message);
     call->facts.skipped = kp_reason_name(flight->reason);
     if (kp_timing_expect(call, instrument->holder() != NULL)) {
@@ -237,6 +240,8 @@ static void after_selected(struct flight *flight, bool has_launched) {
     if (flight->treatment == MEASURED) {
         bool was_pushed = kp_context_make_current(call->context);
         reason = instrument->end(call, has_launched);
+        if (kp_timing_needs_head_start())
+            (void)resume_timing(&(struct kp_error){0}); /* The next timed launch tries again. */
         pthread_mutex_unlock(&instrument_lock);
         kp_context_restore(was_pushed);
     } else if (flight->treatment == UNMEASURED || !has_launched) {

@@ -20,6 +20,7 @@ enum {
 struct waiting {
     struct waiting *newer, *next_in_bucket;
     struct kp_call call; /* whose facts.nvtx is `nvtx` */
+    bool is_first;       /* records were turned on for it, inside its own callback */
     bool is_beside, has_launched, has_failed, has_record;
     int64_t give_up_at; /* once it is known to be over; 0 until then */
     struct kp_graph_run graph;
@@ -33,9 +34,9 @@ static struct {
     atomic_size_t count, graph_count;
     size_t since_collecting;
     atomic_uint launching;
-    atomic_bool needs_hardware_free;
+    atomic_bool needs_hardware_free, needs_head_start;
     _Atomic uint64_t dropped;
-    bool is_registered, is_on, was_idle; /* under the instrument's lock */
+    bool is_registered, is_on, is_fresh, was_idle; /* under the instrument's lock */
 } timing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct waiting *find(uint32_t correlation) {
@@ -92,6 +93,7 @@ enum kp_status kp_timing_resume(struct kp_error *err) {
                              : cupti->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     if (result != CUPTI_SUCCESS)
         return kp_cupti_fail(cupti, "cuptiActivityEnable", result, err);
+    timing.is_fresh = !timing.is_on;
     timing.is_on = true;
     return KP_OK;
 }
@@ -116,7 +118,7 @@ void kp_timing_suspend(void) {
 
 void kp_timing_suspend_if_idle(void) {
     bool is_idle = timing.count == 0;
-    if (is_idle && timing.was_idle)
+    if (is_idle && timing.was_idle && !timing.needs_head_start)
         kp_timing_suspend();
     timing.was_idle = is_idle;
 }
@@ -126,7 +128,7 @@ bool kp_timing_expect(const struct kp_call *call, bool is_beside) {
     struct waiting *waiting = malloc(sizeof(*waiting) + nvtx_size);
     if (!waiting)
         return false;
-    *waiting = (struct waiting){.call = *call, .is_beside = is_beside};
+    *waiting = (struct waiting){.call = *call, .is_first = timing.is_fresh, .is_beside = is_beside};
     waiting->call.facts.nvtx = memcpy(waiting->nvtx, call->facts.nvtx, nvtx_size);
     if (!timing.is_on)
         waiting->give_up_at = kp_deadline_in(0);
@@ -165,11 +167,17 @@ bool kp_timing_needs_hardware_free(void) {
     return timing.needs_hardware_free;
 }
 
+bool kp_timing_needs_head_start(void) {
+    return timing.needs_head_start;
+}
+
 static void note_missing_record(const struct waiting *waiting) {
+    if (waiting->is_first)
+        timing.needs_head_start = true;
     if (waiting->is_beside && !atomic_exchange(&timing.needs_hardware_free, true))
         kp_call_report(&waiting->call, KP_REASON_ERROR, false, "activity beside counters", 0,
                        "CUPTI gave no duration while its counters were enabled. From now on they "
-                       "are turned off around each launch that is only timed, which is slower.");
+                       "are turned off between replays, which is slower.");
     else if (!is_graph(waiting))
         kp_call_report(&waiting->call, KP_REASON_ERROR, false, "activity", 0,
                        "CUPTI gave no duration for it. Synchronise before the program ends, and "

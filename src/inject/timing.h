@@ -23,6 +23,8 @@ void kp_timing_launched(const struct kp_call *call, bool has_launched);
 bool kp_timing_awaits_graphs(void);
 /* Whether a record failed to come while an instrument was holding hardware. */
 bool kp_timing_needs_hardware_free(void);
+/* Whether one failed to come for a launch that had only just turned records on. */
+bool kp_timing_needs_head_start(void);
 
 /* Delivers what has arrived. `idle`, unless NULL, is a context whose launches are all over. */
 void kp_timing_collect(const struct kp_context *idle);

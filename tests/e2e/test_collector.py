@@ -222,7 +222,8 @@ class Skips(CollectorCase):
     def test_timing_falls_back_where_it_does_not_work_beside_counters(self):
         program = "repeat 3 { launch a; launch ncclKernel }"
         for switch, times in (("activity-excludes-profiler", [5000] * 3),
-                              ("no-activity-with-profiler", [-1, 5000, 5000])):
+                              ("no-activity-with-profiler", [-1, 5000, 5000]),
+                              ("activity-from-next-call", [-1, 5000, 5000])):
             with self.subTest(switch):
                 run = self.collect(scenario=f"{self.TIMES} switch {switch}", program=program)
                 self.assertEqual((len(run.profiled), [row[2] for row in run.timed]), (3, times))

@@ -46,6 +46,12 @@ class Threads(CollectorCase):
                          (["before", "after"], [("beside", "during-capture", 5000)]))
         self.assertEqual(run.tallies["capture"], 1)
 
+    def test_the_legacy_stream_does_not_break_a_blocking_streams_capture(self):
+        program = "stream s blocking=1; capture g stream=s { try launch a }; print survived"
+        alone = self.bare(program, status=None)
+        run = self.collect(program=program, status=alone.returncode)
+        self.assertEqual((run.said, run.tallies), (alone.stdout, {"capture": 1}))
+
     def test_graphs_and_replays_from_different_threads(self):
         run = self.collect(program="""
             stream s; capture g stream=s { launch a stream=s; launch b stream=s }
