@@ -267,7 +267,13 @@ bool kp_nvtx_pattern_correct(const struct kp_nvtx_pattern *pattern, struct kp_nv
 
     kp_buf_puts(out, pattern->is_regex ? "regex:" : "");
     add_domain(out, domain, pattern->is_regex ? SPECIAL ".^$|?(){}" : SPECIAL);
-    kp_buf_add(out, pattern->body, strlen(pattern->body) - (pattern->pushed && !pushed));
+    if (!*domain &&
+        (*find_unescaped(pattern->body, "@") || kp_text_starts(pattern->body, "regex:")))
+        kp_buf_putc(out, '@'); /* or part of the name would be read as a domain, or a prefix */
+    size_t length = strlen(pattern->body);
+    kp_buf_add(out, pattern->body, length - (pattern->pushed && !pushed));
+    if (is_escaped(pattern->body, pattern->body + length))
+        kp_buf_putc(out, '\\'); /* or a last backslash would escape the slash */
     kp_buf_puts(out, pushed && !pattern->pushed ? "/" : "");
     return true;
 }

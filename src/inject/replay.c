@@ -20,7 +20,8 @@ static struct {
     struct kp_context *holder; /* of the turn, and of the session if that is open */
     struct kp_setup *setup;    /* of the launch in hand */
     const struct kp_strategy *strategy, *last_that_worked;
-    unsigned results; /* under `strategy` */
+    unsigned results;                            /* under `strategy` */
+    _Atomic(const struct kp_strategy *) untried; /* while no launch at all has given counters */
     int64_t began_ns;
     bool has_missed_turn;
 } replay;
@@ -65,6 +66,7 @@ static bool try_next_strategy(const struct kp_call *call) {
     if (replay.results >= RESULTS_THAT_PROVE)
         return false;
     const struct kp_strategy *next = replay.strategy + 1;
+    replay.untried = next->name && !replay.last_that_worked ? next : NULL;
     if (!next->name) {
         if (replay.last_that_worked)
             adopt(replay.last_that_worked, RESULTS_THAT_PROVE);
@@ -190,6 +192,7 @@ static void deliver(struct kp_call *call) {
     kp_select_deliver(&call->facts);
     replay.results += replay.results < RESULTS_THAT_PROVE;
     replay.last_that_worked = replay.strategy;
+    replay.untried = NULL;
 }
 
 /* The kernel has run, so it is too late to time it: only the facts of its launch are left. */
@@ -260,9 +263,22 @@ static enum kp_status start_profiling(struct kp_error *err) {
     return kp_launches_start(&kp_range_instrument, err);
 }
 
+static void stop_profiling(void) {
+    kp_launches_stop();
+    const struct kp_strategy *untried = replay.untried;
+    if (!untried)
+        return;
+    struct kp_error err;
+    kp_error_set(&err, KP_ERR_CUDA,
+                 "Failed to profile: the program ended before any way of driving CUPTI had given "
+                 "counters. Run it again with --replay-strategy %s.",
+                 untried->name);
+    kp_collector_error(KP_REASON_NO_RANGE, err.message);
+}
+
 const struct kp_mode kp_profile_mode = {.counter_count = KP_OUTPUT_SLOTS,
                                         .start = start_profiling,
                                         .callback = kp_launches_callback,
                                         .take_nvtx = kp_nvtx_take,
                                         .tick = kp_launches_tick,
-                                        .stop = kp_launches_stop};
+                                        .stop = stop_profiling};

@@ -101,6 +101,12 @@ class Replay(CollectorCase):
                                    program="repeat 12 { launch a }")
                 self.assertEqual((len(run.profiled), run.timed), (4, []))
                 self.assertEqual([n.text for n in run.notes if n.kind == "strategy"][-1], strategy)
+                self.assertEqual(run.errors, [])
+
+    def test_a_program_too_short_for_the_fallbacks_fails_and_names_the_next(self):
+        run = self.collect(scenario="switch push-needed", program="repeat 3 { launch a }")
+        self.assertEqual(run.errors, ["no-range"])
+        self.assertIn("Run it again with --replay-strategy push.", run.said)
 
     def test_a_strategy_that_does_not_replay_serves_one_pass_only(self):
         for metrics, outcome in ((ONE_PASS, "profiled"), (MANY_PASSES, "no-range")):

@@ -114,6 +114,8 @@ static void near_misses_are_corrected(void **state) {
         {"D@step/", {"", "step", true}, "step/"},
         {"regex:st.*", {"a.b", "step", true}, "regex:a\\.b@st.*/"},
         {"enc/attn/", {"", "enc/attn", true}, "enc\\/attn/"},
+        {"D@me@host", {"", "me@host", false}, "@me@host"},
+        {"C:\\", {"", "C:\\", true}, "C:\\\\/"},
         {"stop", {"", "step", true}, ""},
     };
     for (size_t i = 0; i < KP_ARRAY_LEN(cases); i++) {
