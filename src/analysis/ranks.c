@@ -278,8 +278,16 @@ static bool make_room(struct comparison *comparison) {
 static void add_coverage_caveats(struct comparison *comparison) {
     const struct kp_work *work = &comparison->work;
     bool counts_differ = false;
-    for (size_t i = 1; i < work->ranks.count; i++)
+    int64_t numbered = 0, highest = KP_UNKNOWN;
+    for (size_t i = 0; i < work->ranks.count; i++) {
+        int64_t rank = work->ranks.items[i].rank.process.rank;
         counts_differ |= work->ranks.items[i].computed != work->ranks.items[0].computed;
+        numbered += rank >= 0;
+        highest = rank > highest ? rank : highest;
+    }
+    if (numbered > 1 && highest >= numbered)
+        add_caveat(comparison, "Some ranks below the highest have no GPU work in this report, and "
+                               "the straggler could be among them.");
     if (!work->from_timeline)
         add_caveat(comparison, "Only the profiled launches count here. 'kprof trace' shows all of "
                                "each rank's work, and how long it waits for the others.");

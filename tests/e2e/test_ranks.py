@@ -68,6 +68,11 @@ class Straggler(Case):
         self.assertIsNone(page["straggler"])
         self.assertIn("No straggler", self.text)
 
+    def test_a_missing_rank_is_pointed_out(self):
+        self.assertEqual(self.job([1000] * 4)["caveats"], [])
+        self.assertIn("Some ranks below the highest",
+                      self.kprof("merge", "-o", "part", "r0.sqlite", "r2.sqlite").stdout)
+
     def test_two_ranks(self):
         self.assertEqual(self.job([1300, 1000])["straggler"]["rank"], 0)
 
