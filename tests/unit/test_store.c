@@ -194,6 +194,18 @@ static void test_the_run_comes_back(void **state) {
     assert_int_equal(count_files(), 1);
 }
 
+static void test_a_report_opens_while_it_is_written(void **state) {
+    (void)state;
+    struct kp_report *report = create("run.kprof", true);
+    for (int i = 0; i < 3; i++) {
+        KP_CHECK_OK(add_timed(report, i), &err);
+        KP_CHECK_OK(kp_report_set_fact(report, "uncommitted", "yet", &err), &err);
+        assert_int_equal(count_launches("run.kprof", false), i + 1);
+    }
+    KP_CHECK_OK(kp_report_finish(report, true, &err), &err);
+    assert_int_equal(count_launches("run.kprof", true), 3);
+}
+
 /* Dies inside a transaction so large that SQLite has begun to write it to the file. */
 static void die_while_writing(const char *path) {
     pid_t child = fork();
@@ -351,6 +363,7 @@ int main(void) {
         IN_SCRATCH(test_every_kind_of_value_comes_back),
         IN_SCRATCH(test_a_few_picked_values_equal_a_full_read),
         IN_SCRATCH(test_the_run_comes_back),
+        IN_SCRATCH(test_a_report_opens_while_it_is_written),
         IN_SCRATCH(test_a_kill_keeps_what_was_committed),
         IN_SCRATCH(test_a_kill_keeps_the_earlier_report_too),
         IN_SCRATCH(test_an_old_journal_is_not_played_into_a_new_report),
