@@ -89,7 +89,7 @@ static void load_set(struct kp_loader *loader, struct kp_set *set) {
     double passes = kp_yaml_number(yaml, kp_yaml_get(set->node, "passes"), 0);
     if (passes < 0 || passes > MAX_PASSES || passes != floor(passes))
         kp_yaml_fail(yaml, set->node, "'passes' must be a whole number up to %d", MAX_PASSES);
-    else if (!passes && set->optional.count)
+    else if (passes == 0 && set->optional.count)
         kp_yaml_fail(yaml, set->node, "'optional' needs a budget; add 'passes'");
     else
         set->passes = (unsigned)passes;
