@@ -76,6 +76,7 @@
     X(cuptiActivityGetAttribute)                                                                   \
     X(cuptiActivitySetAttribute)                                                                   \
     X(cuptiActivityFlushPeriod)                                                                    \
+    X(cuptiActivityEnableAllSyncRecords)                                                           \
     X(cuptiActivityEnableDriverApi)                                                                \
     X(cuptiActivityEnableRuntimeApi)                                                               \
     X(cuptiActivityRegisterTimestampCallback)                                                      \

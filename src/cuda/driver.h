@@ -37,6 +37,7 @@
     X(cuMemFree)                                                                                   \
     X(cuMemGetInfo)                                                                                \
     X(cuPointerGetAttribute)                                                                       \
+    X(cuMemcpyDtoD)                                                                                \
     X(cuMemsetD8)                                                                                  \
     X(cuMemsetD32)                                                                                 \
     X(cuStreamGetCtx)                                                                              \
