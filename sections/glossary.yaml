@@ -50,3 +50,25 @@ glossary:
     about: >-
       A plot of operations per second against operations per byte moved (the intensity). A level's
       bandwidth caps kernels of low intensity, and the arithmetic pipe caps the rest.
+  during-capture:
+    about: Another stream was being captured into a graph, so the launch was only timed.
+    try: Profile a later launch, with --launch-skip.
+  bad-counters:
+    about: >-
+      The counters saw fewer blocks than the grid has, or could not be evaluated, so kprof dropped
+      them rather than show wrong figures.
+    try: Run kprof doctor, and keep the recording with --keep-spool for a bug report.
+  denied:
+    aliases: [ERR_NVGPUCTRPERM]
+    about: >-
+      The driver lets only administrators read counters. Launches still get their duration, launch
+      figures and theoretical occupancy.
+    try: Run kprof doctor for the remedy on this machine. kprof trace needs no permission.
+  counters-busy:
+    about: Another tool, such as DCGM or a second profiler, holds the counters.
+    try: Run kprof doctor, which names the likely holder and how to pause it.
+  noise:
+    about: >-
+      In kprof compare, the difference between two medians that the spread over launches could give
+      by chance. A change within it is not called faster or slower.
+    try: Measure at least five launches of each kernel.

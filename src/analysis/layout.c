@@ -110,24 +110,39 @@ static bool collects(const struct kp_family *family, const char *entry) {
     return false;
 }
 
-/* A run names a throughput's constituents in a fact. For an import, the family that collects them
- * knows them by pattern. */
-static size_t add_breakdown(struct planner *planner, const char *entry) {
+static size_t add_family_matches(struct planner *planner, const char *entry) {
     const struct kp_eval *eval = planner->eval;
-    const char *listed = kp_run_fact(&eval->source->run, entry);
     size_t found = 0;
-    for (size_t column = 0; listed && column < eval->source->metric_count; column++) {
-        if (list_holds(listed, eval->source->metrics[column].name)) {
-            add_column(planner, column);
-            found++;
-        }
-    }
-    for (size_t i = 0; !listed && i < eval->library->families.count; i++) {
+    for (size_t i = 0; i < eval->library->families.count; i++) {
         const struct kp_family *family = eval->library->families.items[i];
         for (size_t m = 0; m < family->members.count && collects(family, entry); m++) {
             const kp_columns *matches = &eval->matches[family->members.items[m].index];
             for (size_t c = 0; c < matches->count; c++, found++)
                 add_column(planner, matches->items[c]);
+        }
+    }
+    return found;
+}
+
+/* A report does not say which counters make up a throughput, but they all carry its suffix. In a
+ * run of --metrics alone, that tells them. Beside sections, a family may know them by pattern, and
+ * otherwise they are taken to be those of the throughput's own hardware unit. */
+static size_t add_breakdown(struct planner *planner, const char *entry) {
+    const struct kp_source *source = planner->eval->source;
+    const char *throughput = strchr(entry, ':') + 1;
+    const char *suffix = strchr(throughput, '.');
+    bool was_asked = list_holds(kp_text_or(kp_run_fact(&source->run, "metrics"), ""), entry);
+    bool was_alone = was_asked && !*kp_text_or(kp_run_fact(&source->run, "sections"), "");
+    size_t found = was_alone ? 0 : add_family_matches(planner, entry);
+    if (found || !was_asked)
+        return found;
+    size_t unit_length = was_alone ? 0 : strcspn(throughput, "_") + 1;
+    for (size_t column = 0; column < source->metric_count; column++) {
+        const char *name = source->metrics[column].name;
+        bool has_suffix = suffix ? kp_text_ends(name, suffix) : strstr(name, ".pct_of_") != NULL;
+        if (has_suffix && strncmp(name, throughput, unit_length) == 0) {
+            add_column(planner, column);
+            found++;
         }
     }
     return found;

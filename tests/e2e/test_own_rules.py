@@ -107,6 +107,15 @@ class Live(LiveCase):
                       [finding["text"] for finding in fat["findings"]])
         self.assertNotIn("register_budget", [finding["id"] for finding in thin["findings"]])
 
+    def test_a_breakdown_shows_its_constituents(self):
+        suffix = ".avg.pct_of_peak_sustained_active"
+        for beside in ((), ("--set", "basic")):
+            text = self.live("--metrics", "breakdown:l1tex__throughput" + suffix, *beside,
+                             program="launch copy").stdout
+            table = text[text.index("Command line profiler metrics"):]
+            self.assertRegex(table, rf"l1tex__lsuin_requests{suffix} +% +\d")
+            self.assertNotIn("sm__warps_active", table)
+
     def test_an_own_section_collects_what_it_mentions(self):
         counter = "smsp__inst_executed_op_global_red.sum"
         self.write("mine/a.yaml", f"id: Mine\nrules: {{id: mine, when: {counter} > 0, say: Yes.}}")
