@@ -72,3 +72,13 @@ glossary:
       In kprof compare, the difference between two medians that the spread over launches could give
       by chance. A change within it is not called faster or slower.
     try: Measure at least five launches of each kernel.
+  graph:
+    about: The kernel ran as a node of a CUDA graph, which cannot be replayed, so it was only timed.
+    try: Run the program with graphs off to get its counters.
+  capture:
+    about: The launch was being recorded into a CUDA graph, so nothing ran and nothing was measured.
+  communication:
+    about: The kernel waits for a peer, as NCCL's do, so a replay would hang. It was only timed.
+  busy:
+    about: Earlier work on the GPU did not finish in time, so the launch was only timed.
+    try: Raise --drain-timeout.
