@@ -33,7 +33,8 @@ class Case(unittest.TestCase):
         self.env.update(HOME=str(self.dir), TMPDIR=str(self.dir / "tmp"),
                         KPROF_CUPTI=PATHS["cupti"])
         for tool in ("ASAN", "UBSAN", "TSAN"):
-            self.env[f"{tool}_OPTIONS"] = f"exitcode={SANITIZER_STATUS}"
+            self.env[f"{tool}_OPTIONS"] = (f"exitcode={SANITIZER_STATUS}:"
+                                           + os.environ.get(f"{tool}_OPTIONS", ""))
 
     def kprof(self, *args, status=0, env=None, **options):
         """Runs kprof and checks its exit status, unless `status` is None."""
