@@ -1,5 +1,6 @@
 """The report as a file: saving, its views, damage, and the C library."""
 
+import json
 import os
 import random
 import shlex
@@ -82,6 +83,31 @@ class File(Saved):
                 damaged[at] = chance.randrange(256)
             done = self.kprof("-i", self.write("damaged", damaged), "--page", "raw", status=None)
             self.assertIn(done.returncode, (0, 1))
+
+
+class Version1(Case):
+    """Every release must read this file, so it is never written again. It is synthetic: a profiled
+    and a traced run on the stand-in driver, merged."""
+
+    path = ROOT / "tests" / "fixtures" / "version1.kprof"
+
+    def test_its_launches(self):
+        self.assertEqual(query(self.path, "PRAGMA user_version"), [(1,)])
+        page = self.json("-i", self.path, "--page", "raw")
+        self.assertEqual((page["origin"], page["run"]["set"]), ("synthetic", "basic"))
+        self.assertEqual([(one["function"], one["skipped"], one["nvtx"])
+                          for one in page["launches"]],
+                         [("scale", None, "step")] * 2
+                         + [("ncclDevKernel_AllReduce", "communication", "step")])
+        values = page["launches"][0]["metrics"]
+        self.assertEqual(values["gpu__time_duration.sum"], 250000)
+        self.assertEqual(values["device__attribute_compute_capability_major"], 9)
+
+    def test_its_timeline(self):
+        page = json.loads(self.kprof("trace", "-i", self.path, "--format", "json").stdout)
+        self.assertIn(("scale(float *, int)", 2, 500000),
+                      [(row["name"], row["calls"], row["total_ns"]) for row in page["kernels"]])
+        self.assertEqual([row["name"] for row in page["copies"]], ["[CUDA memcpy HtoD]"])
 
 
 @unittest.skipUnless(shutil.which("pkg-config") and shutil.which("cmake"),
