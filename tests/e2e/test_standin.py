@@ -149,6 +149,11 @@ class Ranges(Rogue):
                 self.assertNotIn(expected, first)
                 self.assertIn(expected, second)
 
+    def test_no_callback_follows_a_fatal_error(self):
+        said = self.rogue("launch a; launch b", "fault fatal-error at=1")
+        self.assertEqual(said, "enter a\nstate: the stand-in reports a fatal error\n")
+        self.assertEqual([call.detail for call in self.calls("RUN")], ["a passes=0", "b passes=0"])
+
     def test_switches_deny_the_plain_strategy_its_range(self):
         for switch in ("push-needed", "user-range-only", "nesting-level-1"):
             with self.subTest(switch):

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from cases.answers import DRAM_READ, full_run
+from cases.answers import DRAM_READ, DRAM_WRITTEN, full_run
 from trial import ONE_PASS, WITNESS, Run, Skip, Stop, blocks, calls, metric
 
 MANY_PASSES = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
@@ -157,21 +157,26 @@ def permission(trial):
 def cache(trial):
     """E5: DRAM reads of a copy that fits in L2 and of one far larger, with and without the flush,
     in one pass and in many."""
+    names = ",".join(DRAM_READ + DRAM_WRITTEN)
     for control in ("all", "none"):
         for extra in ("", f",{MANY_PASSES}"):
-            run = trial.profile(f"--cache-control {control} --metrics {','.join(DRAM_READ)}{extra}",
-                                "cache", timeout=20)
+            run = trial.profile(f"--cache-control {control} --metrics {names}{extra}", "cache",
+                                timeout=20)
             if not trial.equal("launches", len(run.launches), 4):
                 continue
             small, large = run.launches[2:]
             label = f"cache-control {control}, {small['passes']} passes, {small['cache']}"
             trial.near(f"{label}: large", metric(large, *DRAM_READ), run.facts["large_bytes"], 5)
+            trial.expect(None not in (metric(small, *DRAM_READ), metric(small, *DRAM_WRITTEN)),
+                         f"{label}: the small copy's DRAM traffic is n/a")
             share = (metric(small, *DRAM_READ) or 0) / run.facts["small_bytes"]
-            trial.notes[f"{label}: small"] = f"{share:.0%} came from DRAM"
+            written = (metric(small, *DRAM_WRITTEN) or 0) / run.facts["small_bytes"]
+            trial.notes[f"{label}: small"] = f"DRAM read {share:.0%} and wrote {written:.0%} of it"
             if control == "all" and not extra:
                 trial.equal("the policy for one pass", small["cache"], "every-pass")
             if small["cache"] == "every-pass":
                 trial.expect(0.9 < share < 1.5, f"{label}: said to be cold, yet {share:.0%} read")
+                trial.expect(written < 1.2, f"{label}: the flush's own writes were counted")
             elif control == "none" and not extra:
                 trial.expect(share < 0.5, f"{label}: should be warm, yet {share:.0%} read")
 

@@ -17,8 +17,10 @@ def trace(trial):
         trial.equal(f"{direction} copies", [(row["calls"], row["bytes"])
                     for row in document["copies"] if direction in row["name"]], [(1, MIB)])
     api = calls(document["api"])
-    trial.equal("launch calls", {count for name, count in api.items()
-                                 if "LaunchKernel" in name}, {30})
+    trial.notes["calls"] = api
+    trial.equal("cudaLaunchKernel calls", api.get("cudaLaunchKernel"), 30)
+    trial.equal("internal names", [name for name in api if name.startswith("__")], [])
+    trial.equal("unusable records", document["unusable_records"], 0)
     trial.equal("cudaMemcpy calls", api.get("cudaMemcpy"), 2)
     trial.expect(document["complete"], "the trace is marked incomplete")
     said = trial.run(trial.machine.kprof, "trace", "--trace=cuda,osrt",

@@ -110,6 +110,7 @@ struct si_hooks {
                          CUstream stream);
     void (*api_returned)(const struct si_call *call);
     void (*launch_returned)(void);
+    void (*finalise)(void);
 };
 
 enum { SI_MAX_CALLBACK_ID = 1024 };

@@ -19,6 +19,14 @@ static void work_done(const struct si_work *work) {
     si_record_work(work);
 }
 
+/* After a fatal error CUPTI shuts itself down: no callback or record follows. */
+static void finalise(void) {
+    si_contexts_visit(context_destroyed);
+    si_profiler_finalise();
+    si.subscriber.callback = NULL;
+    si.hooks = NULL;
+}
+
 __attribute__((constructor)) static void attach(void) {
     static const struct si_hooks hooks = {
         .context_created = si_record_context,
@@ -29,6 +37,7 @@ __attribute__((constructor)) static void attach(void) {
         .synchronised = si_record_synchronisation,
         .api_returned = si_record_api,
         .launch_returned = si_range_launch_returned,
+        .finalise = finalise,
     };
     si_lock();
     si.hooks = &hooks;

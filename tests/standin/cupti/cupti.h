@@ -36,6 +36,7 @@ void *si_real(const char *name);
 void si_check_block(const void *block, size_t size);
 /* The same, after checking that the profiler is initialised. False if the driver is gone. */
 bool si_profiler_ready(const void *block, size_t size);
+void si_profiler_finalise(void);
 
 /* Only one of these may hold the hardware. */
 enum si_collector { SI_NO_COLLECTOR, SI_RANGES, SI_PC_SAMPLING, SI_PM_SAMPLING, SI_SASS };

@@ -13,6 +13,10 @@ bool si_profiler_ready(const void *block, size_t size) {
     return !si.shut_down;
 }
 
+void si_profiler_finalise(void) {
+    initialised = false;
+}
+
 void si_collector_claim(enum si_collector collector) {
     if (holder != SI_NO_COLLECTOR)
         si_misuse("second-collector", "a profiler object or a sampler is still enabled");

@@ -39,6 +39,10 @@ CUresult si_kernel_run(struct si_work *work) {
         return (CUresult)code;
     if (si_fault("state-message", symbol, NULL))
         report_fatal_error();
+    if (si_fault("fatal-error", symbol, NULL) && si.hooks) {
+        report_fatal_error();
+        si.hooks->finalise();
+    }
     size_t passes = si.hooks ? si.hooks->kernel_passes(work) : 0;
     si_log("RUN", "%s passes=%zu", symbol, passes);
     si_stream_enqueue(work, work->function->kernel.ns);
