@@ -1,6 +1,7 @@
 #include "analysis/analyser.h"
 
 #include "analysis/layout.h"
+#include "analysis/source_findings.h"
 #include "analysis/summary.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ struct kp_analyser {
     struct kp_layout layout;
     struct kp_launch launch;
     struct kp_arena document;
+    struct kp_source_findings sampled;
     struct kp_pick picks[PART_COMBINATIONS]; /* by parts; made on first use */
 };
 
@@ -40,11 +42,16 @@ void kp_analyser_close(struct kp_analyser *analyser) {
     kp_eval_close(&analyser->eval);
     kp_layout_free(&analyser->layout);
     kp_arena_free(&analyser->document);
+    kp_source_findings_free(&analyser->sampled);
     free(analyser);
 }
 
 struct kp_source *kp_analyser_source(const struct kp_analyser *analyser) {
     return analyser->source;
+}
+
+const struct kp_library *kp_analyser_library(const struct kp_analyser *analyser) {
+    return analyser->eval.library;
 }
 
 const char *kp_analyser_lacking(const struct kp_analyser *analyser) {
@@ -171,6 +178,7 @@ enum kp_status kp_analyser_read(struct kp_analyser *analyser, size_t index, unsi
         struct kp_findings findings = kp_eval_findings(eval, "");
         out->findings = findings.items;
         out->finding_count = findings.count;
+        KP_TRY(kp_source_findings_add(&analyser->sampled, analyser, &analyser->document, out, err));
     }
     if (parts & (KP_PART_SECTIONS | KP_PART_FIRST_TABLES))
         fill_sections(analyser, !(parts & KP_PART_SECTIONS), out);

@@ -29,6 +29,7 @@ enum kp_status kp_analyser_open(const struct kp_library *library,
 void kp_analyser_close(struct kp_analyser *analyser); /* Accepts NULL. */
 
 struct kp_source *kp_analyser_source(const struct kp_analyser *analyser);
+const struct kp_library *kp_analyser_library(const struct kp_analyser *analyser);
 
 /* Reads launch `index`. *out is valid until the analyser or its source reads again. Metrics named
  * with --metrics come as a last section, KP_TYPED_SECTION_ID, whose labels are their names. With

@@ -142,6 +142,7 @@ static const struct kp_option_use groups[] = {
     {GROUP("Files", file_options, false), 0},
     {&kp_format_options, AT(print)},
     {&kp_print_options, AT(print)},
+    {&kp_source_options, AT(source)},
     {&kp_run_options, AT(run)},
     {GROUP("Lists", list_options, false), 0},
     {&kp_catalogue_options, AT(catalogue)},
@@ -176,6 +177,7 @@ static enum kp_status prepare(struct kp_profile *profile, struct kp_error *err) 
     KP_TRY(expand(profile, &settings->output_file, NULL, err));
     KP_TRY(expand(profile, &settings->html_file, NULL, err));
     KP_TRY(kp_filter_settle(&settings->filter, &profile->arena, err));
+    KP_TRY(kp_source_settle(&settings->source, settings->input, &settings->print, err));
     KP_TRY(kp_library_load(settings->section_folders.items, settings->section_folders.count,
                            &profile->library, err));
     settings->import.library = profile->library;

@@ -6,6 +6,7 @@
 #include "cli/catalogue.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
+#include "cli/source_options.h"
 #include "cli/trace_view.h"
 #include "import/import.h"
 #include "render/print.h"
@@ -22,6 +23,7 @@ struct kp_profile_settings {
     struct kp_trace_print trace_print;
     struct kp_import_options import;
     struct kp_run_settings run;
+    struct kp_source_settings source;
     struct kp_catalogue_settings catalogue;
 };
 

@@ -64,6 +64,7 @@ enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err)
                                      .selection = profile->selection,
                                      .program = profile->invocation->operands,
                                      .words = profile->invocation->words,
+                                     .sampling = kp_source_job(&settings->source, &settings->print),
                                      .stdout_to_stderr = !kp_profile_shares_stdout(settings)};
     enum kp_status status = kp_program_check(request.program[0], err);
     if (status != KP_OK) {

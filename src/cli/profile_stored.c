@@ -28,6 +28,9 @@ static enum kp_status evaluate_spool(struct kp_profile *profile, struct kp_sourc
                                             .exit_status = traced.exit_status};
     } else {
         status = kp_profile_read(settings->input, settings->run.cupti, report, &result, err);
+        if (status == KP_OK)
+            status = kp_sample_read(&settings->source.job, settings->input, settings->run.cupti,
+                                    report, &result, err);
     }
     return kp_profile_conclude(profile, report, &result, status, out, err);
 }
@@ -94,6 +97,7 @@ static enum kp_status use_source(struct kp_profile *profile, struct kp_source **
                                  struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
     size_t stored_count = (*source)->launch_count;
+    KP_TRY(kp_source_check_samples(*source, &settings->print, err));
     KP_TRY(kp_source_narrow(source, &settings->filter, err));
     if (stored_count > 0 && (*source)->launch_count == 0) {
         profile->invocation->exit_status = settings->run.fails_if_empty ? KP_EXIT_ERROR : 0;

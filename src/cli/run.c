@@ -98,6 +98,8 @@ enum kp_status kp_run_profile(const struct kp_run_request *request, struct kp_re
         (job.plan.filter.count == 0 || settings->filter_mode != KP_FILTER_GLOBAL))
         kp_log_warning("--kill has no effect without a --launch-count over the whole run.");
     enum kp_status status = kp_profile_run(&job, report, result, err);
+    if (status == KP_OK && request->sampling)
+        status = kp_sample_run(request->sampling, &job, report, result, err);
     if (status == KP_OK && kept)
         kp_log_info("The recording is kept in '%s'; -i evaluates it again.", kept);
     free(kept);

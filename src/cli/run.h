@@ -6,6 +6,7 @@
 #include "cli/filter_options.h"
 #include "cli/options.h"
 #include "record/profile.h"
+#include "record/sample_run.h"
 
 /* All zero is the default. */
 struct kp_run_settings {
@@ -32,6 +33,7 @@ struct kp_run_request {
     char *const *program; /* NULL-terminated */
     char *const *words;   /* the whole command line */
     bool stdout_to_stderr;
+    const struct kp_sample_job *sampling; /* for a second run, which takes PC samples; or NULL */
     /* For --top: only these invocations of these kernels. */
     const struct kp_target *targets;
     size_t target_count;

@@ -31,6 +31,7 @@ struct kp_mode {
 
 extern const struct kp_mode kp_profile_mode;
 extern const struct kp_mode kp_trace_mode;
+extern const struct kp_mode kp_sample_mode;
 
 /* Constant once a mode has started. */
 struct kp_collector {

@@ -23,6 +23,7 @@ enum { TICK_MS = 500, EXIT_PATIENCE_MS = 2000 };
 static const struct kp_mode *const modes[KP_MODE_SAMPLE + 1] = {
     [KP_MODE_PROFILE] = &kp_profile_mode,
     [KP_MODE_TRACE] = &kp_trace_mode,
+    [KP_MODE_SAMPLE] = &kp_sample_mode,
 };
 
 struct kp_collector kp_collector;

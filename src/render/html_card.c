@@ -2,6 +2,7 @@
 #include "render/html_report.h"
 
 #include "base/text.h"
+#include "render/source_page.h"
 #include "render/wording.h"
 
 #include <inttypes.h>
@@ -289,6 +290,7 @@ enum kp_status kp_html_card(const struct kp_card *card, struct kp_error *err) {
         kp_out_puts(out, "</div>");
     kp_out_puts(out, "</div>\n");
     if (!card->is_brief) {
+        KP_TRY(kp_html_source(card, err));
         put_figures(card);
         put_sections(card);
         KP_TRY(put_launches(card, err));

@@ -197,7 +197,7 @@ static void put_legend(const struct report *report) {
 static void put_omissions(const struct report *report, size_t rows) {
     struct kp_out *out = report->out;
     size_t count = report->summary->group_count;
-    bool has_cards = report->renderer->print->page == KP_PAGE_DETAILS;
+    bool has_cards = report->renderer->print->page != KP_PAGE_SUMMARY;
     if (rows == count && (!has_cards || report->full_cards == count))
         return;
     kp_out_printf(out,
@@ -264,7 +264,7 @@ enum kp_status kp_html_report(const struct kp_renderer *renderer, struct kp_erro
     struct report report = {
         .renderer = renderer, .summary = renderer->summary, .out = renderer->out};
     enum kp_status status =
-        renderer->print->page == KP_PAGE_DETAILS ? draw_cards(&report, err) : KP_OK;
+        renderer->print->page != KP_PAGE_SUMMARY ? draw_cards(&report, err) : KP_OK;
     if (status == KP_OK) {
         kp_html_begin(report.out,
                       kp_phrase_of("GPU kernel profile: %s", kp_page_title(renderer)).text, styles);

@@ -3,6 +3,7 @@
 #define KP_RENDER_PRINT_H
 
 #include "report/launch.h"
+#include "report/sample_text.h"
 
 #include <stdio.h>
 
@@ -58,6 +59,8 @@ struct kp_print {
         KP_KERNEL_MANGLED,
     } kernel_base;
     enum kp_print_metric { KP_METRIC_LABEL, KP_METRIC_NAME, KP_METRIC_LABEL_NAME } metric_name;
+    enum kp_source_view { KP_VIEW_CUDA, KP_VIEW_SASS, KP_VIEW_BOTH } source_view;
+    struct kp_source_access source_access;
     bool fractions; /* --print-fp: whole numbers get decimals too */
 };
 

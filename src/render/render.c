@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "render/pages.h"
+#include "render/source_page.h"
 
 enum kp_status kp_render_check(const struct kp_print *print, struct kp_error *err) {
     if (print->format == KP_FORMAT_CHROME || print->format == KP_FORMAT_SQLITE)
@@ -31,6 +32,8 @@ static kp_page_renderer *choose_page(const struct kp_print *print) {
         [KP_FORMAT_WIKI_HTML] = {kp_prose_details, kp_prose_raw, kp_prose_spread, kp_prose_summary,
                                  kp_prose_session},
     };
+    if (print->page == KP_PAGE_SOURCE)
+        return kp_source_page;
     int kind = shows_spread(print)              ? SPREAD
                : print->page == KP_PAGE_RAW     ? RAW
                : print->page == KP_PAGE_SUMMARY ? SUMMARY
@@ -41,7 +44,7 @@ static kp_page_renderer *choose_page(const struct kp_print *print) {
 }
 
 static bool needs_groups(const struct kp_print *print, const struct kp_source *source) {
-    if (shows_spread(print) || print->page == KP_PAGE_SUMMARY)
+    if (shows_spread(print) || print->page == KP_PAGE_SUMMARY || print->page == KP_PAGE_SOURCE)
         return true;
     if (print->page != KP_PAGE_DETAILS || print->format == KP_FORMAT_CSV)
         return false;
@@ -62,8 +65,10 @@ enum kp_status kp_render(struct kp_source *source, const struct kp_library *libr
     struct kp_renderer renderer = {.source = source, .print = print, .out = &out};
     enum kp_status status = kp_analyser_open(library, selection, source, &renderer.analyser, err);
     if (status == KP_OK && needs_groups(print, source)) {
-        status = kp_summary_make(renderer.analyser, groupings[print->summary], shows_spread(print),
-                                 &summary, err);
+        bool is_by_name = print->page == KP_PAGE_SOURCE; /* as samples are */
+        status = kp_summary_make(renderer.analyser,
+                                 is_by_name ? KP_GROUP_KERNEL : groupings[print->summary],
+                                 shows_spread(print), &summary, err);
         renderer.summary = &summary;
     }
     if (status == KP_OK)

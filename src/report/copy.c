@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "report/sample_store.h"
 
 /* The name is valid until `scratch` is next used. */
 static enum kp_status tag_process(const struct kp_copier *copier, const struct kp_process *process,
@@ -68,6 +69,8 @@ enum kp_status kp_copier_add(struct kp_copier *copier, struct kp_source *source,
     struct kp_trace *trace = NULL;
     bool has_timeline = false;
     enum kp_status status = copy_launches(copier, source, &scratch, err);
+    if (status == KP_OK)
+        status = kp_samples_copy(source, copier->report, err);
     if (status == KP_OK && source->store)
         status = kp_store_has(source->store, "trace", NULL, &has_timeline, err);
     if (status == KP_OK && has_timeline)
