@@ -18,8 +18,7 @@ static enum kp_table_id table_of(const struct kp_row_set *set, size_t row) {
     return (enum kp_table_id)(kp_names_at(&set->keys, row)[0] - 'a');
 }
 
-/* PyTorch's emit_nvtx numbers every range, which would give each a row of its own. */
-static size_t length_without_counters(const char *text) {
+size_t kp_range_name_length(const char *text) {
     for (const char *at = strchr(text, ','); at; at = strchr(at + 1, ','))
         if (!strncmp(at, ", seq = ", 8) || !strncmp(at, ", op_id = ", 10))
             return (size_t)(at - text);
@@ -39,7 +38,7 @@ static void make_key(struct kp_row_set *set, enum kp_table_id table,
         kp_buf_puts(key, name->domain);
         kp_buf_putc(key, '@');
     }
-    kp_buf_add(key, name->text, length_without_counters(name->text));
+    kp_buf_add(key, name->text, kp_range_name_length(name->text));
     if (set->table_sizes[table] >= KP_TRACE_MAX_RANGE_ROWS &&
         kp_names_find(&set->keys, kp_buf_text(key)) == KP_NONE) {
         kp_buf_truncate(key, 1);

@@ -40,6 +40,9 @@ bool kp_row_set_finish(struct kp_row_set *set, struct kp_arena *arena,
                        struct kp_trace_table *const *tables);
 void kp_row_set_free(struct kp_row_set *set);
 
+/* Without the counters that PyTorch's emit_nvtx appends, which make every name distinct. */
+size_t kp_range_name_length(const char *text);
+
 /* Adds to a sum that is not negative, and stops at the largest value: a file may hold any times. */
 static inline void kp_sum_add(int64_t *sum, int64_t more) {
     *sum = more > INT64_MAX - *sum ? INT64_MAX : *sum + more;

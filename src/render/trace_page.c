@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "render/escape.h"
+#include "render/timeline.h"
 #include "render/trace_sheet.h"
 
 #include <inttypes.h>
@@ -31,17 +32,21 @@ static enum kp_status write_parts(struct kp_sheet *sheet, struct kp_error *err) 
     return parts->api_trace ? kp_sheet_api_trace(sheet, err) : KP_OK;
 }
 
-static void write_opening(struct kp_writer *writer, const struct kp_trace_page *page) {
+void kp_trace_write_headline(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
-    kp_write_heading(writer, 1, "Trace of %s", page->name);
-    if (page->command)
-        kp_write_code(writer, page->command);
     kp_write_paragraph(
         writer,
         "%" PRIu64 " kernel%s, %" PRIu64 " cop%s and %" PRIu64 " CUDA call%s in %s. Origin: %s.",
         stats->kernels.calls, kp_plural(stats->kernels.calls), stats->copies.calls,
         stats->copies.calls == 1 ? "y" : "ies", stats->api.calls, kp_plural(stats->api.calls),
         kp_number_spoken((double)stats->span_ns, "ns").text, kp_origin_name(page->run->origin));
+}
+
+void kp_trace_write_opening(struct kp_writer *writer, const struct kp_trace_page *page) {
+    kp_write_heading(writer, 1, "Trace of %s", page->name);
+    if (page->command)
+        kp_write_code(writer, page->command);
+    kp_trace_write_headline(writer, page);
     kp_trace_write_caveats(writer, page);
 }
 
@@ -70,7 +75,7 @@ static enum kp_status write_document(struct kp_sheet *sheet, struct kp_error *er
     bool wants_details = print->page_given && print->page == KP_PAGE_DETAILS;
     if (print->format == KP_FORMAT_CSV || (print->format == KP_FORMAT_TEXT && !wants_details))
         return write_plain(sheet, err);
-    write_opening(sheet->writer, page);
+    kp_trace_write_opening(sheet->writer, page);
     if (!kp_trace_print_has_parts(page->parts) || wants_details) {
         kp_trace_write_findings(sheet->writer, page);
         kp_trace_write_tables(sheet->writer, page);
@@ -85,6 +90,8 @@ enum kp_status kp_render_trace(const struct kp_trace_page *page, FILE *file, str
         status = kp_trace_write_json(&out, page, err);
     } else if (page->print->format == KP_FORMAT_CHROME) {
         status = kp_trace_write_chrome(&out, page, err);
+    } else if (page->print->format == KP_FORMAT_HTML && !kp_trace_print_has_parts(page->parts)) {
+        status = kp_timeline_write_page(&out, page, err);
     } else {
         struct kp_print print = *page->print;
         if (print.format == KP_FORMAT_CSV)

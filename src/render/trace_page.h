@@ -41,6 +41,10 @@ void kp_trace_write_caveats(struct kp_writer *writer, const struct kp_trace_page
 void kp_trace_write_findings(struct kp_writer *writer, const struct kp_trace_page *page);
 void kp_trace_write_tables(struct kp_writer *writer, const struct kp_trace_page *page);
 
+/* One sentence of counts; and a document's title, command, that sentence and the caveats. */
+void kp_trace_write_headline(struct kp_writer *writer, const struct kp_trace_page *page);
+void kp_trace_write_opening(struct kp_writer *writer, const struct kp_trace_page *page);
+
 /* What follows the nvprof summary in a terminal: devices, processes, findings and gaps. */
 void kp_trace_write_digest(struct kp_writer *writer, const struct kp_trace_page *page);
 

@@ -1,0 +1,103 @@
+// Starts the timeline, and gives it its buttons and keys.
+/* global timelineData, timelineDetails, timelineDraw, timelinePointer, timelineSearch */
+/* global timelineText, timelineView */
+(() => {
+  "use strict";
+
+  const view = timelineView;
+  const { state, frame, canvas } = view;
+  const { byId, button, element, duration } = timelineText;
+  const { first, last, lanes, countBelow } = timelineData;
+  const LEGEND = {
+    kernel: "Kernel", copy: "Copy or memset", range: "NVTX", call: "CUDA call", os: "OS call",
+    failed: "Failed call", other: "Tracer, or filtered out",
+  };
+
+  /** @param {number} factor a selection in view stays in view */
+  function zoom(factor) {
+    const time = state.selected?.lane.starts[state.selected.at] ?? state.measured?.from ?? NaN;
+    view.zoom(factor, time >= state.from && time <= state.to ? time : undefined);
+  }
+
+  function toggleMeasuring() {
+    state.isMeasuring = !state.isMeasuring;
+    byId("measure").setAttribute("aria-pressed", `${state.isMeasuring}`);
+    canvas.classList.toggle("measuring", state.isMeasuring);
+  }
+
+  /** @type {(along: number, across: number) => void} */
+  const moveSelection = (along, across) => {
+    const { selected } = state;
+    const lane = lanes[selected ? selected.lane.order + across : 0];
+    if (!lane) return;
+    const time = selected ? selected.lane.starts[selected.at] : state.from;
+    const at = selected && !across ? selected.at + along : countBelow(lane.ends, time);
+    timelineDetails.follow({ lane, at: Math.min(Math.max(at, 0), lane.starts.length - 1) });
+  };
+
+  /** @type {Record<string, (() => void) | undefined>} */
+  const KEYS = {
+    w: () => zoom(2), "+": () => zoom(2), "=": () => zoom(2),
+    s: () => zoom(0.5), "-": () => zoom(0.5), 0: () => view.show(first, last),
+    a: () => view.pan(-state.width / 5), d: () => view.pan(state.width / 5),
+    arrowleft: () => moveSelection(-1, 0), arrowright: () => moveSelection(1, 0),
+    arrowup: () => moveSelection(0, -1), arrowdown: () => moveSelection(0, 1),
+    f: () => timelineDetails.fitSelection(), m: toggleMeasuring, "/": timelineSearch.focus,
+    l: () => state.links.length && timelineDetails.follow(state.links[0]),
+    escape: () => view.select(null),
+  };
+  byId("viewer").addEventListener("keydown", (event) => {
+    const act = KEYS[event.key.toLowerCase()];
+    const isTyping = event.target instanceof HTMLInputElement;
+    if (!act || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    act();
+  });
+  byId("zoom-in").addEventListener("click", () => zoom(2));
+  byId("zoom-out").addEventListener("click", () => zoom(0.5));
+  byId("zoom-all").addEventListener("click", () => view.show(first, last));
+  byId("measure").addEventListener("click", toggleMeasuring);
+  timelinePointer.listen();
+
+  const hasSeveralGpus = timelineData.groups.filter((group) => group.busy).length > 1;
+  for (const gap of timelineData.gaps) {
+    const group = timelineData.groups.find(({ device }) => device === gap.device);
+    const where = group && hasSeveralGpus ? `, ${group.title}` : "";
+    byId("gaps").hidden = false;
+    byId("gaps").append(button(`${duration(gap.duration)}${where}`, () => {
+      view.select(null, { from: gap.start, to: gap.start + gap.duration, gap });
+      timelineDetails.fitSelection();
+      view.scrollTo((state.strips.find((strip) => strip.group === group)?.top ?? 0) - frame.scrollTop);
+    }));
+  }
+
+  for (const [family, label] of Object.entries(LEGEND))
+    if (timelineDraw.families.includes(family))
+      byId("colours").append(element("li", "", element("i", `is-${family}`), label));
+  if (timelineData.hasBlocks)
+    byId("colours").append(element("li", "", element("i", "is-merged"), "Merged events"));
+
+  let isDue = false;
+  function refresh() {
+    byId("shown").textContent = `Showing ${duration(state.to - state.from)} of ${duration(last - first)}`;
+    if (isDue) return;
+    isDue = true;
+    requestAnimationFrame(() => {
+      isDue = false;
+      timelineDraw.draw();
+    });
+  }
+  frame.addEventListener("view", refresh);
+  frame.addEventListener("scroll", refresh);
+  frame.addEventListener("selection", timelineDetails.update);
+  matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", () => {
+    timelineDraw.forgetColours();
+    refresh();
+  });
+
+  byId("viewer").hidden = false;
+  byId("timeline").classList.add("live");
+  timelineDetails.update();
+  view.arrange();
+  addEventListener("resize", view.arrange);
+})();
