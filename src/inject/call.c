@@ -92,7 +92,7 @@ static const char *const memory_calls[] = {
     "cuStreamBatchMemOp",
     "cuGraphUpload",
     "cuLaunchHostFunc",
-    "cuModuleLoad",
+    "cuGraphInstantiate", "cuKernelGetFunction", "cuFuncLoad", "cuModuleGet", "cuLibraryGet", "cuModuleLoad",
     "cuModuleUnload",
     "cuLibraryLoad",
     "cuLibraryUnload",
@@ -273,8 +273,10 @@ void kp_call_locate(struct kp_call *call) {
     CUcontext owner = NULL;
     if (!is_default_stream(call->stream) && driver->cuStreamGetCtx &&
         driver->cuStreamGetCtx(call->stream, &owner) == CUDA_SUCCESS && owner &&
-        (!call->context || call->context->handle != owner))
-        call->context = kp_context_of_handle(owner);
+        (!call->context || call->context->handle != owner)) {
+        struct kp_context *found = kp_context_of_handle(owner);
+        call->context = found ? found : call->context;
+    }
     if (!call->context)
         return;
     const struct kp_gpu *gpu = kp_context_gpu(call->context);

@@ -1,6 +1,7 @@
 #include "inject/captures.h"
 
 #include "base/array.h"
+#include "inject/clock.h"
 
 #include <pthread.h>
 
@@ -12,12 +13,11 @@ struct capture {
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t allowed;
     KP_ARRAY(struct capture) open;
     bool has_lost_track; /* for lack of memory: from then on one is taken to be open */
-    unsigned holders;
+    atomic_uint holders;
     atomic_bool any;
-} captures = {.lock = PTHREAD_MUTEX_INITIALIZER, .allowed = PTHREAD_COND_INITIALIZER};
+} captures = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void publish(void) {
     atomic_store(&captures.any, captures.open.count > 0 || captures.has_lost_track);
@@ -36,10 +36,7 @@ bool kp_captures_hold_off(void) {
 }
 
 void kp_captures_allow(void) {
-    pthread_mutex_lock(&captures.lock);
-    if (--captures.holders == 0)
-        pthread_cond_broadcast(&captures.allowed);
-    pthread_mutex_unlock(&captures.lock);
+    captures.holders--;
 }
 
 bool kp_captures_include(CUstream stream) {
@@ -59,9 +56,10 @@ void kp_captures_begin(CUcontext context, CUstream stream) {
     pthread_mutex_lock(&captures.lock);
     captures.has_lost_track |= !kp_array_push(&captures.open, capture);
     publish();
-    while (captures.holders > 0)
-        pthread_cond_wait(&captures.allowed, &captures.lock);
     pthread_mutex_unlock(&captures.lock);
+    /* There can be no new holder now. */
+    while (captures.holders > 0 && !kp_collector_is_detached())
+        kp_nap(KP_NS_PER_MS);
 }
 
 static void remove_at(size_t index) {

@@ -48,6 +48,14 @@ extern struct kp_collector kp_collector;
 /* True once the spool is open, except in a forked child. One atomic load. */
 bool kp_collector_is_open(void);
 
+/* True once CUPTI has been finalised, by a fatal error or by the program. Its objects are then
+ * dead, and neither `tick` nor `stop` is called again. */
+bool kp_collector_is_detached(void);
+
+/* Makes `stop` run before every exit handler that is registered so far. Call it after CUPTI has
+ * loaded more of its libraries, whose destructors would otherwise come first. */
+void kp_collector_stop_first(void);
+
 /* Marks the thread as inside kprof. False, with nothing to undo, if it already was. */
 bool kp_collector_enter(void);
 void kp_collector_leave(void);

@@ -37,6 +37,11 @@ struct kp_context *kp_context_find(CUcontext handle, uint32_t id) {
 }
 
 struct kp_context *kp_context_of_handle(CUcontext handle) {
+    for (struct kp_context *context = atomic_load(&newest); context; context = context->older) {
+        if (context->handle == handle && !atomic_load(&context->is_destroyed))
+            return context;
+    }
+    /* Last, since CUPTI may refuse this to a user who is denied counters. */
     const struct kp_cupti *cupti = &kp_collector.cupti;
     uint32_t id;
     if (!cupti->cuptiGetContextId || cupti->cuptiGetContextId(handle, &id) != CUPTI_SUCCESS)

@@ -29,11 +29,21 @@ bool kp_backup_fits(const struct kp_call *call) {
     return false;
 }
 
+/* L2 writes back, so a memset leaves it full of lines that the measured kernel would pay to evict.
+ * Reading the whole buffer, into its first piece, leaves clean ones instead. */
+static CUresult read_through(CUdeviceptr buffer, size_t size) {
+    const size_t piece = (size_t)1 << 20;
+    CUresult result = CUDA_SUCCESS;
+    for (size_t at = piece; at + piece <= size && result == CUDA_SUCCESS; at += piece)
+        result = kp_collector.driver.cuMemcpyDtoD(buffer, buffer + at, piece);
+    return result;
+}
+
 /* The buffer is gone before the replay starts, so it is not backed up, and never takes memory that
  * the program counts on. It is twice the cache's size, since eviction is not strictly by age. */
 static struct kp_driver_fault overwrite_cache(CUdevice device) {
     const struct kp_driver *driver = &kp_collector.driver;
-    if (!driver->cuMemAlloc || !driver->cuMemsetD8 || !driver->cuMemFree)
+    if (!driver->cuMemAlloc || !driver->cuMemsetD8 || !driver->cuMemcpyDtoD || !driver->cuMemFree)
         return (struct kp_driver_fault){"cuMemsetD8", CUDA_ERROR_NOT_FOUND};
     int cache_bytes = 0;
     CUresult result =
@@ -46,6 +56,8 @@ static struct kp_driver_fault overwrite_cache(CUdevice device) {
     if (result != CUDA_SUCCESS)
         return (struct kp_driver_fault){"cuMemAlloc", result};
     struct kp_driver_fault fault = {"cuMemsetD8", driver->cuMemsetD8(buffer, 0, size)};
+    if (fault.result == CUDA_SUCCESS)
+        fault = (struct kp_driver_fault){"cuMemcpyDtoD", read_through(buffer, size)};
     result = driver->cuCtxSynchronize();
     (void)driver->cuMemFree(buffer);
     return result != CUDA_SUCCESS ? (struct kp_driver_fault){"cuCtxSynchronize", result} : fault;

@@ -5,6 +5,7 @@
 #include "cuda/refusal.h"
 #include "inject/clock.h"
 #include "inject/collector.h"
+#include "inject/gate.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -36,7 +37,7 @@ static struct {
     bool has_tried_plan, has_tried_attach;
     bool can_see_detach;
     pid_t pid;
-    atomic_bool is_open, is_running;
+    atomic_bool is_open, is_running, is_detached, has_ended;
 } life = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct {
@@ -67,6 +68,16 @@ void kp_collector_leave(void) {
     pthread_setcancelstate(thread.cancel_state, &(int){0});
 }
 
+bool kp_collector_is_detached(void) {
+    return atomic_load(&life.is_detached);
+}
+
+/* No callback will come to give back what a launch under way has taken. */
+static void detach(void) {
+    atomic_store(&life.is_detached, true);
+    kp_gates_abandon();
+}
+
 static void report_state(CUpti_CallbackId id, const CUpti_StateData *state) {
     struct kp_error err;
     bool is_fatal = id == CUPTI_CBID_STATE_FATAL_ERROR;
@@ -76,6 +87,8 @@ static void report_state(CUpti_CallbackId id, const CUpti_StateData *state) {
                  is_fatal ? "Later launches may be missing; run 'kprof doctor'."
                           : "If results are missing, run 'kprof doctor'.");
     (is_fatal ? kp_collector_error : kp_collector_warning)(KP_REASON_ERROR, err.message);
+    if (is_fatal) /* CUPTI now finalises itself */
+        detach();
 }
 
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -107,13 +120,34 @@ enum kp_status kp_collector_enable(CUpti_CallbackDomain domain, const CUpti_Call
     return KP_OK;
 }
 
+static bool is_subscribed(void) {
+    uint32_t is_enabled = 0;
+    const struct kp_cupti *cupti = &kp_collector.cupti;
+    return cupti->cuptiGetCallbackState &&
+           cupti->cuptiGetCallbackState(&is_enabled, kp_collector.subscriber, CUPTI_CB_DOMAIN_STATE,
+                                        CUPTI_CBID_STATE_FATAL_ERROR) == CUPTI_SUCCESS &&
+           is_enabled;
+}
+
+static bool is_still_attached(void) {
+    CUcontext context;
+    if (!kp_collector_is_detached() && life.can_see_detach &&
+        kp_collector.driver.cuCtxGetCurrent(&context) == CUDA_SUCCESS && !is_subscribed()) {
+        kp_collector_warning(KP_REASON_SUBSCRIBER,
+                             "CUPTI was shut down while the program ran, so later launches are "
+                             "missing. torch.profiler does that when it ends: turn it off.");
+        detach();
+    }
+    return !kp_collector_is_detached();
+}
+
 static void *run_ticker(void *unused) {
     kp_collector_enter();
     for (bool is_over = false; !is_over;) {
         kp_nap(TICK_MS * KP_NS_PER_MS);
         pthread_mutex_lock(&ticker.lock);
         is_over = atomic_load(&ticker.is_over);
-        if (!is_over && life.mode->tick)
+        if (!is_over && life.mode->tick && is_still_attached())
             life.mode->tick();
         pthread_mutex_unlock(&ticker.lock);
     }
@@ -146,27 +180,9 @@ void kp_collector_check_rival(void) {
                              "Turn off torch.profiler, Proton or the other tool.");
 }
 
-static bool is_subscribed(void) {
-    uint32_t is_enabled = 0;
-    const struct kp_cupti *cupti = &kp_collector.cupti;
-    return cupti->cuptiGetCallbackState &&
-           cupti->cuptiGetCallbackState(&is_enabled, kp_collector.subscriber, CUPTI_CB_DOMAIN_STATE,
-                                        CUPTI_CBID_STATE_FATAL_ERROR) == CUPTI_SUCCESS &&
-           is_enabled;
-}
-
-static void check_still_attached(void) {
-    CUcontext context;
-    if (life.can_see_detach && kp_collector.driver.cuCtxGetCurrent(&context) == CUDA_SUCCESS &&
-        !is_subscribed())
-        kp_collector_warning(KP_REASON_SUBSCRIBER,
-                             "CUPTI was shut down while the program ran, so later launches are "
-                             "missing. torch.profiler does that when it ends: turn it off.");
-}
-
 static void on_exit_handlers(void) {
     /* A child made by a bare clone has run no fork handler. */
-    if (!kp_collector_is_open() || getpid() != life.pid)
+    if (!kp_collector_is_open() || getpid() != life.pid || atomic_exchange(&life.has_ended, true))
         return;
     int saved_errno = errno;
     /* If a signal handler calls exit from inside kprof, this thread may hold any of our locks. */
@@ -177,13 +193,17 @@ static void on_exit_handlers(void) {
         kp_lock_until(&ticker.lock, kp_deadline_in(EXIT_PATIENCE_MS))) {
         pthread_mutex_unlock(&ticker.lock);
         kp_collector_check_rival();
-        check_still_attached();
-        if (life.mode->stop)
+        if (is_still_attached() && life.mode->stop)
             life.mode->stop();
     }
     kp_collector_write(&(struct kp_record){.type = KP_RECORD_END});
     kp_collector_leave();
     errno = saved_errno;
+}
+
+void kp_collector_stop_first(void) {
+    if (atexit(on_exit_handlers) != 0 && !atomic_load(&life.has_ended))
+        kp_collector_warning(KP_REASON_ERROR, "out of memory: the last results may be missing");
 }
 
 /* A child that is forked after cuInit cannot use CUDA, and must not write to its parent's spool.
@@ -321,9 +341,7 @@ static void attach(void) {
         else
             kp_collector_error(KP_REASON_ERROR, err.message);
     }
-    /* Last, so that it runs before the handlers that CUPTI registered on the way. */
-    if (atexit(on_exit_handlers) != 0)
-        kp_collector_warning(KP_REASON_ERROR, "out of memory: the last results may be missing");
+    kp_collector_stop_first();
 }
 
 /* Runs `work` under the set-up lock, unless the thread has come here from inside kprof. */

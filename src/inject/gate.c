@@ -2,6 +2,14 @@
 
 #include "inject/clock.h"
 
+#include <stdatomic.h>
+
+static atomic_bool are_abandoned;
+
+void kp_gates_abandon(void) {
+    are_abandoned = true;
+}
+
 void kp_gate_init(struct kp_gate *gate) {
     *gate = (struct kp_gate){0};
     pthread_mutex_init(&gate->lock, NULL);
@@ -9,8 +17,8 @@ void kp_gate_init(struct kp_gate *gate) {
 }
 
 static void await_turn(struct kp_gate *gate) {
-    for (uint64_t ticket = gate->next_ticket++; ticket != gate->now_serving;)
-        pthread_cond_wait(&gate->changed, &gate->lock);
+    for (uint64_t ticket = gate->next_ticket++; ticket != gate->now_serving && !are_abandoned;)
+        kp_cond_wait_until(&gate->changed, &gate->lock, kp_deadline_in(KP_GATE_RECHECK_MS));
 }
 
 static void wake_any_waiting(struct kp_gate *gate) {
@@ -42,9 +50,10 @@ bool kp_gate_close(struct kp_gate *gate, int64_t patience_ms) {
     pthread_mutex_lock(&gate->lock);
     await_turn(gate);
     int64_t deadline = kp_deadline_in(patience_ms);
-    while (gate->inside > 0 && kp_cond_wait_until(&gate->changed, &gate->lock, deadline)) {
+    while (gate->inside > 0 && !are_abandoned &&
+ kp_cond_wait_until(&gate->changed, &gate->lock, deadline)) {
     }
-    bool is_closed = gate->inside == 0;
+    bool is_closed = gate->inside == 0 && !are_abandoned;
     if (!is_closed)
         end_turn(gate);
     pthread_mutex_unlock(&gate->lock);

@@ -26,4 +26,10 @@ void kp_gate_leave(struct kp_gate *gate);
 bool kp_gate_close(struct kp_gate *gate, int64_t patience_ms);
 void kp_gate_open(struct kp_gate *gate);
 
+/* For when those who hold gates will never give them back: from now on every gate lets all pass,
+ * and none can be closed. A thread that is waiting notices within KP_GATE_RECHECK_MS. */
+void kp_gates_abandon(void);
+
+#define KP_GATE_RECHECK_MS 100
+
 #endif

@@ -36,6 +36,26 @@ struct flight {
 
 static _Thread_local struct flight own_flight;
 
+/* False, without the lock, if CUPTI is gone: whoever holds it then never gets the callback in which
+ * to give it back. */
+static bool lock_instrument(void) {
+    while (!kp_collector_is_detached()) {
+        struct timespec until =
+            kp_timespec(kp_clock_ns(CLOCK_REALTIME) + KP_GATE_RECHECK_MS * KP_NS_PER_MS);
+        if (pthread_mutex_timedlock(&instrument_lock, &until) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* An instrument's first measurement loads libraries and builds their static objects. */
+static void keep_stop_ahead_of_cupti(void) {
+    static unsigned calls;
+    if (calls < 2)
+        kp_collector_stop_first();
+    calls += calls < 2;
+}
+
 static void enter_gate(struct flight *flight) {
     if (flight->call.context) {
         kp_gate_enter(&flight->call.context->gate);
@@ -88,7 +108,8 @@ static void expect_duration(struct flight *flight) {
 
 static void time_among_others(struct flight *flight) {
     enter_gate(flight);
-    pthread_mutex_lock(&instrument_lock);
+    if (!lock_instrument())
+        return;
     expect_duration(flight);
     pthread_mutex_unlock(&instrument_lock);
 }
@@ -116,7 +137,10 @@ static enum kp_reason why_not_replayable(const struct kp_call *call) {
 static void measure(struct flight *flight) {
     struct kp_call *call = &flight->call;
     struct kp_driver_fault fault = {0};
+    /* Asking about a kernel may be what loads its module into device memory. */
+    kp_gate_enter(&call->context->gate);
     kp_call_describe(call);
+    kp_gate_leave(&call->context->gate);
     flight->reason = why_not_replayable(call);
     if (!flight->reason)
         flight->reason = kp_context_isolate(call->context, &fault);
@@ -129,8 +153,13 @@ static void measure(struct flight *flight) {
     flight->access = ISOLATED;
     kp_timing_collect(call->context);
     /* Only now: a thread that drained under this lock could wait for a GPU that waits for it. */
-    pthread_mutex_lock(&instrument_lock);
-    if (instrument->begin(call, &flight->reason)) {
+    if (!lock_instrument()) {
+        flight->reason = KP_REASON_ERROR;
+        return;
+    }
+    bool has_begun = instrument->begin(call, &flight->reason);
+    keep_stop_ahead_of_cupti();
+    if (has_begun) {
         flight->treatment = MEASURED;
         return;
     }
@@ -142,6 +171,8 @@ static void measure(struct flight *flight) {
 static enum kp_reason why_unmeasurable(const struct kp_call *call) {
     if (call->kind == KP_CALL_MULTI_DEVICE)
         return KP_REASON_MULTI_DEVICE;
+    if (kp_collector_is_detached())
+        return KP_REASON_ERROR;
     if (atomic_load(&is_exiting))
         return KP_REASON_EXITING;
     if (kp_captures_include(call->stream)) /* one that began by a call unknown to kprof */
@@ -240,6 +271,7 @@ static void after_selected(struct flight *flight, bool has_launched) {
     if (flight->treatment == MEASURED) {
         bool was_pushed = kp_context_make_current(call->context);
         reason = instrument->end(call, has_launched);
+        keep_stop_ahead_of_cupti();
         if (kp_timing_needs_head_start())
             (void)resume_timing(&(struct kp_error){0}); /* The next timed launch tries again. */
         pthread_mutex_unlock(&instrument_lock);
@@ -318,9 +350,8 @@ static bool is_measuring(void) {
 static void before_context_ends(CUcontext handle) {
     struct kp_context *context = kp_context_retire(handle);
     kp_captures_forget(handle, NULL);
-    if (!context || is_measuring() || atomic_load(&is_exiting))
+    if (!context || is_measuring() || atomic_load(&is_exiting) || !lock_instrument())
         return;
-    pthread_mutex_lock(&instrument_lock);
     if (instrument->holder() == context)
         instrument->let_go();
     pthread_mutex_unlock(&instrument_lock);

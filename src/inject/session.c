@@ -136,7 +136,7 @@ static KP_ARRAY(uint8_t *) abandoned;
 
 void kp_session_close(struct kp_session *session) {
     PARAMS(disable, Disable, pRangeProfilerObject, .pRangeProfilerObject = session->object);
-    if (session->object && CALL(Disable, &disable).call)
+    if (session->object && (kp_collector_is_detached() || CALL(Disable, &disable).call))
         (void)kp_array_push(&abandoned, session->image);
     else
         free(session->image);

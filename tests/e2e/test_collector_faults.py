@@ -57,9 +57,11 @@ class Faults(CollectorCase):
         self.assertEqual(run.profiled, ["a"])
         self.assertRegex(run.said, "Failed to profile bad.*700")
 
-    def test_cuptis_own_message_is_passed_on(self):
+    def test_a_fatal_error_is_passed_on_and_cuptis_objects_are_left_alone(self):
         run = self.collect(scenario="fault state-message", program="launch a; launch b")
         self.assertEqual(run.said.count("CUPTI reports a fatal error"), 1)
+        self.assertEqual(self.count("cuptiRangeProfilerDisable"), 0)
+        self.assertNotIn("b", run.profiled)
 
     def test_an_older_driver_does_without_its_newer_calls(self):
         missing = ("cuCtxRecordEvent", "cuStreamGetGreenCtx", "cuFuncGetName", "cuptiSubscribe_v2")

@@ -72,6 +72,23 @@ static void a_gate_that_cannot_be_closed_stays_usable(void **state) {
     assert_true(kp_gate_close(&gate, 0));
 }
 
+static void *enter_the_gate(void *unused) {
+    kp_gate_enter(&the_gate);
+    return unused;
+}
+
+static void an_abandoned_gate_releases_whoever_waits(void **state) {
+    (void)state;
+    pthread_t waiter;
+    assert_true(kp_gate_close(&the_gate, 0));
+    assert_int_equal(pthread_create(&waiter, NULL, enter_the_gate, NULL), 0);
+    kp_nap(KP_NS_PER_MS);
+    kp_gates_abandon();
+    pthread_join(waiter, NULL);
+    assert_int_equal(the_gate.inside, 1);
+    assert_false(kp_gate_close(&the_gate, 60000));
+}
+
 static void processes_hold_a_gpu_one_at_a_time(void **state) {
     (void)state;
     int *total = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -153,6 +170,7 @@ int main(void) {
         cmocka_unit_test(a_turn_ends_with_its_process_and_leaves_no_file),
         cmocka_unit_test(a_closed_gate_has_nobody_inside),
         cmocka_unit_test(a_gate_that_cannot_be_closed_stays_usable),
+        cmocka_unit_test(an_abandoned_gate_releases_whoever_waits),
         cmocka_unit_test(host_memory_is_the_tightest_limit),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
