@@ -51,7 +51,7 @@ bool kp_gate_close(struct kp_gate *gate, int64_t patience_ms) {
     await_turn(gate);
     int64_t deadline = kp_deadline_in(patience_ms);
     while (gate->inside > 0 && !are_abandoned &&
- kp_cond_wait_until(&gate->changed, &gate->lock, deadline)) {
+           kp_cond_wait_until(&gate->changed, &gate->lock, deadline)) {
     }
     bool is_closed = gate->inside == 0 && !are_abandoned;
     if (!is_closed)

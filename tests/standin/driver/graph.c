@@ -22,8 +22,9 @@ static CUresult run(struct si_work *work) {
     else
         si_transfer_run(work);
     CUcontext context = work->stream->context;
-    context->flushed = work->kind == SI_WORK_MEMSET &&
-                       work->bytes >= (size_t)si_device(context->device)->chip.l2_bytes;
+    if (work->kind != SI_WORK_COPY || si_thread.call->from_app)
+        context->flushed = work->kind == SI_WORK_MEMSET &&
+                           work->bytes >= (size_t)si_device(context->device)->chip.l2_bytes;
     return result;
 }
 

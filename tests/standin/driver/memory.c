@@ -121,7 +121,8 @@ void si_transfer_run(struct si_work *work) {
         for (size_t i = 0; i < moved; i += 4)
             memcpy((char *)work->to + i, &work->value, moved - i < 4 ? moved - i : 4);
     } else {
-        memmove(work->to, work->from, moved);
+        if (si_thread.call->from_app) /* A tool copies only to sweep L2, and never looks. */
+            memmove(work->to, work->from, moved);
         if (work->to_kind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
             work->from_kind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
             bytes_per_ns = 8;
