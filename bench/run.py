@@ -169,7 +169,7 @@ def reading() -> None:
     loaded = subprocess.run([KPROF, "-i", one], env={**os.environ, "LD_DEBUG": "files"},
                             check=True, capture_output=True, text=True).stderr
     report("  CUDA libraries loaded", len(re.findall(r"file=\S*lib(cu|nv)", loaded)), "", 0)
-    for label, args in (("summary", ["--page", "summary"]), ("details", []),
+    for label, args in (("summary", ["--page", "summary"]), ("details", ["--page", "details"]),
                         ("JSON", ["--format", "json"]), ("HTML", ["--format", "html"])):
         few, many = (cost("-i", stored(launches, 50), *args) for launches in (1000, 10_000))
         report(f"{label} of 10,000 launches of the full set", many.seconds, "s")

@@ -27,7 +27,8 @@ void kp_error_set(struct kp_error *err, enum kp_status status, const char *forma
 void kp_error_prefix(struct kp_error *err, const char *format, ...) KP_PRINTF(2, 3);
 
 /* Fills err and yields status. A macro, so that static analysis sees which status comes back. */
-#define kp_fail(err, status, ...) (kp_error_set((err), (status), __VA_ARGS__), (enum kp_status)(status))
+#define kp_fail(err, status, ...)                                                                  \
+    (kp_error_set((err), (status), __VA_ARGS__), (enum kp_status)(status))
 
 #define kp_fail_nomem(err)                                                                         \
     kp_fail((err), KP_ERR_MEMORY, "out of memory; free some, or select fewer launches")

@@ -154,7 +154,9 @@ void kp_filter_free(struct kp_filter *filter) {
 
 const char *kp_filter_name_seen(enum kp_name_base base, const char *function, const char *demangled,
                                 const char *mangled) {
-    return base == KP_NAME_FUNCTION ? function : base == KP_NAME_MANGLED && mangled ? mangled : demangled;
+    return base == KP_NAME_FUNCTION             ? function
+           : base == KP_NAME_MANGLED && mangled ? mangled
+                                                : demangled;
 }
 
 enum kp_filtered kp_filter_kernel(const struct kp_filter *filter, const char *function,

@@ -1,5 +1,19 @@
 #include "cli/filter_options.h"
 
+#include <string.h>
+
+enum kp_status kp_set_kernels(const struct kp_option *option, const char *value, void *field,
+                              struct kp_error *err) {
+    struct kp_filter_spec *filter = field;
+    _Static_assert(offsetof(struct kp_filter_spec, kernel_names) == 0, "the parser frees the list");
+    const char *stream = value + strspn(value, "0123456789");
+    if (*stream == ':' && stream[1 + strspn(stream + 1, "0123456789")] == ':') {
+        filter->kernel_id = value;
+        return KP_OK;
+    }
+    return kp_set_list(option, value, &filter->kernel_names, err);
+}
+
 #define FIELD(name) .offset = offsetof(struct kp_filter_settings, name)
 
 static const struct kp_option options[] = {
@@ -24,6 +38,12 @@ static const struct kp_option options[] = {
      .set = kp_set_text,
      FIELD(kernel_regex),
      .help = "Short for --kernel-name regex:RE."},
+    {.name = "kernels",
+     .arg = "NAME",
+     .set = kp_set_kernels,
+     .fills_list = true,
+     FIELD(spec),
+     .help = "nvprof's spelling of --kernel-name or, with its colons, of --kernel-id."},
     {.name = "kernel-id",
      .arg = "ID",
      .set = kp_set_text,

@@ -15,6 +15,9 @@ struct kp_filter_settings {
 
 extern const struct kp_option_group kp_filter_group;
 
+/* For nvprof's --kernels, which is a name or an id. Its field is a struct kp_filter_spec. */
+kp_setter kp_set_kernels;
+
 /* Checks the filters and completes the settings, with new strings from the arena. */
 enum kp_status kp_filter_settle(struct kp_filter_settings *settings, struct kp_arena *arena,
                                 struct kp_error *err);

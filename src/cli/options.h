@@ -27,7 +27,7 @@ struct kp_option {
     const char *name;    /* without the dashes */
     const char *aliases; /* other names, joined by '|'; or NULL */
     char letter;
-    const char *arg;     /* what the value is called; NULL for a flag */
+    const char *arg; /* what the value is called; NULL for a flag */
     /* Joined by '|', or NULL. Only kp_set_choice enforces them. A flag that has some takes the
      * next word as its value if it is one of them. */
     const char *choices;

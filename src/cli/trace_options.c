@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/filter_options.h"
 
 #include <signal.h>
 #include <string.h>
@@ -181,19 +182,6 @@ static const struct kp_option record_options[] = {
 const struct kp_option_group kp_trace_record_options = {"What to trace", record_options,
                                                         KP_ARRAY_LEN(record_options), false};
 
-/* nvprof's other form is context:stream:name:invocation, and its numbers come first. */
-static enum kp_status add_kernels(const struct kp_option *option, const char *value, void *field,
-                                  struct kp_error *err) {
-    struct kp_filter_spec *filter = field;
-    _Static_assert(offsetof(struct kp_filter_spec, kernel_names) == 0, "the parser frees the list");
-    const char *stream = value + strspn(value, "0123456789");
-    if (*stream == ':' && stream[1 + strspn(stream + 1, "0123456789")] == ':') {
-        filter->kernel_id = value;
-        return KP_OK;
-    }
-    return kp_set_list(option, value, &filter->kernel_names, err);
-}
-
 static enum kp_status set_summary(const struct kp_option *option, const char *value, void *field,
                                   struct kp_error *err) {
     (void)option, (void)err;
@@ -270,7 +258,7 @@ static const struct kp_option output_options[] = {
      .aliases = "kernel-name",
      .letter = 'k',
      .arg = "NAME",
-     .set = add_kernels,
+     .set = kp_set_kernels,
      .fills_list = true,
      FIELD(filter),
      .help = "Show only kernels of this name or pattern, or regex:RE for a part; may be repeated.",

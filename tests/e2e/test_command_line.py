@@ -21,6 +21,7 @@ class Spellings(LiveCase):
         self.write("more", "-c 1")
         for args in (["-k", "saxpy", "-c", "1"], ["-ksaxpy", "-c1"], ["-k=saxpy", "-c=1"],
                      ["--kernel-name=saxpy", "--launch-c", "1"], ["@options"],
+                     ["--kernels", "::saxpy:1"], ["--kernels", "saxpy", "-c", "1"],
                      ["--kernel-regex", "axp", "--kernel-id", ":::1", "--device", "0"]):
             with self.subTest(args):
                 self.assertEqual(self.kernels(*args), ["saxpy"])
