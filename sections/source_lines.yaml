@@ -52,7 +52,7 @@ rules:
       - "{first_share} of the {samples:#sample} fell on this line."
       - when: has(first_waiting)
         say: >-
-          In {100 * first_stall_samples / first_samples:%} of those the warp was waiting
+          In {100 * first_stall_samples / first_samples:%} of those, warps were waiting
           {first_waiting} ({first_stall}).
         else: "Its commonest state is {first_stall}."
       - {when: has(first_caller), say: "The line is inlined at {first_caller}."}

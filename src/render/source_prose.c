@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { ROOMY_WIDTH = 130, LONGEST_HEADING = 200 };
 
@@ -48,6 +49,12 @@ static void put_figures(struct page *page, uint64_t samples, const uint64_t *sta
     kp_table_text(writer, kp_stalls_text(page->heat, stalls, page->is_roomy ? 2 : 1).text);
 }
 
+/* A wiki drops the indentation of a cell, or will not set it as code. */
+static void put_code(struct page *page, const char *code) {
+    bool keeps_indent = page->writer.format == KP_FORMAT_TEXT;
+    kp_table_text(&page->writer, code && !keeps_indent ? code + strspn(code, " ") : code);
+}
+
 static void put_instruction(struct page *page, const struct kp_instruction *instruction,
                             bool has_place, const char *indent) {
     kp_table_cell(&page->writer, "0x%04" PRIx64, instruction->offset);
@@ -68,6 +75,7 @@ static void write_file(struct page *page, const struct kp_heat_file *file) {
     page->has_inlining |= page->has_own;
     begin_table(page, "Line", false, has_code ? "Source" : NULL);
     uint32_t last = 0;
+    const char *indent = writer->format == KP_FORMAT_TEXT ? "          " : "";
     for (size_t i = 0; i < file->lines.count; i++) {
         const struct kp_heat_line *line = file->lines.items[i];
         if (line->samples == 0 && (!line->text || file->is_library) &&
@@ -82,10 +90,9 @@ static void write_file(struct page *page, const struct kp_heat_file *file) {
         kp_table_cell(writer, "%" PRIu32, line->number);
         put_figures(page, line->samples, line->stalls, line);
         if (has_code)
-            kp_table_text(writer, line->text);
+            put_code(page, line->text);
         for (size_t j = 0; with_sass && j < line->instructions.count; j++)
-            put_instruction(page, line->instructions.items[j], false,
-                            has_code ? "          " : NULL);
+            put_instruction(page, line->instructions.items[j], false, has_code ? indent : NULL);
     }
     kp_table_end(writer);
     if (kp_missing_source_text(file) && !file->is_library)

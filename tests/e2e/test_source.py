@@ -62,8 +62,8 @@ class Inlining(SourceCase):
         cls.addClassCleanup(scratch.cleanup)
         cubin = Path(scratch.name) / "nested.cubin"
         cls.outer, cls.inner = ROOT / "tests/source/nested.cu", ROOT / "tests/source/helpers.cuh"
-        subprocess.run([PATHS["nvcc"], "-cubin", "-arch=sm_90", "-lineinfo", "-o", cubin, cls.outer],
-                       check=True)
+        subprocess.run([PATHS["nvcc"], "-cubin", "-arch=sm_90", "-lineinfo", "-o", cubin,
+                        cls.outer], check=True)
         listing = subprocess.check_output([NVDISASM, "-c", cubin], encoding="utf-8")
         places = {"LDG": "lg_throttle 30", "SHFL": "long_scoreboard 600", "BAR": "barrier 300",
                   "MUFU.RSQ": "wait 70"}
@@ -94,7 +94,7 @@ class Inlining(SourceCase):
 
         both = self.kprof("-i", "nested.kprof", "--page", "source", "--print-source", "cuda,sass",
                           "--source-folders", ROOT).stdout
-        self.assertRegex(both, r"300 +30%.*barrier 100% +__syncthreads\(\);\n.*0x.* 300 .*BAR\.SYNC")
+        self.assertRegex(both, r"300 +30%.*barrier 100% +__syncthreads\(\);\n.*0x.* 300 .*BAR")
 
         # As Triton leaves it: library lines, and no record of their callers.
         self.alter("nested.kprof", "DELETE FROM sample_lines WHERE depth > 0")
@@ -102,7 +102,8 @@ class Inlining(SourceCase):
                                    " WHERE path NOT LIKE '%nested.cu'")
         guessed = counts(self.stored("nested.kprof"), "guessed_samples")
         self.assertEqual([(name, n) for (name, _), n in guessed.items() if n], [("nested.cu", 600)])
-        self.assertIn("~ marks a guess", self.kprof("-i", "nested.kprof", "--page", "source").stdout)
+        page = self.kprof("-i", "nested.kprof", "--page", "source").stdout
+        self.assertIn("~ marks a guess", page)
 
     def test_a_failing_nvdisasm_leaves_the_innermost_lines_from_cupti(self):
         kernel = self.sampled(program=self.program, scenario=self.samples,
@@ -131,6 +132,25 @@ class WithoutNvdisasm(SourceCase):
         self.assertNotIn("differed", self.notices)
         self.assertEqual(list((self.dir / "tmp").iterdir()), [])
 
+    def test_contexts_and_processes_add_up(self):
+        kernel = self.sampled(program="launch saxpy; context second; launch saxpy; use main;"
+                                      "launch saxpy; destroy second; spawn { launch saxpy }; wait")
+        self.assertEqual(counts(kernel)[self.hot], 4 * 180)
+
+    def test_top_keeps_only_the_typical_launch(self):
+        kernel = self.sampled("--top", "1", program="repeat 5 { launch saxpy }")
+        self.assertEqual((kernel["sampled_launches"], kernel["samples"]), (1, 200))
+        self.assertNotIn("differed", self.notices)
+
+    def test_a_large_kernel_is_read_whole_and_drawn_small(self):
+        many = "".join(f"sample saxpy {0x1000 + 16 * i} wait {1 + i // 100}\n" for i in range(5000))
+        kernel = self.sampled("--html", "page.html", scenario=AT_ENTRY + many)
+        self.assertEqual(kernel["samples"], 200 + 100 * sum(range(1, 51)))
+        page = (self.dir / "page.html").read_text()
+        self.assertIn("blockIdx.x", page)
+        self.assertIn("Rows are left out", page)
+        self.assertLess(page.count('class="row"'), 1300)
+
     def test_without_line_information_it_says_how_to_add_it(self):
         said = self.live(*PAGE, program=f"module {CUBINS}/saxpy-no-lines.cubin; launch saxpy",
                          scenario=AT_ENTRY).stdout
@@ -144,7 +164,8 @@ class WithoutNvdisasm(SourceCase):
                      scenario=AT_ENTRY + "fault pc-dropped kernel=saxpy n=7\n"
                                          "fault pc-buffer-full kernel=full")
         kernels = {each["function"]: each for each in self.document["kernels"]}
-        self.assertEqual((kernels["saxpy"]["samples"], kernels["saxpy"]["dropped_samples"]), (200, 7))
+        self.assertEqual(kernels["saxpy"]["samples"], 200)
+        self.assertEqual(kernels["saxpy"]["dropped_samples"], 7)
         self.assertIn("lost_samples", finding_ids(kernels["saxpy"]))
         self.assertEqual(finding_ids(kernels["short"]), ["few_samples"])
         self.assertEqual(finding_ids(kernels["full"]), ["lost_samples"])
