@@ -96,11 +96,16 @@ static enum kp_status open_named(struct kp_chip *chip, const char *name, struct 
 
 static enum kp_status list_suffixes(struct kp_chip *chip, const struct kp_base_metric *example,
                                     struct kp_error *err) {
+    /* 12.x lists the suffixes only for a name that already has one. */
+    static const char *const a_suffix[KINDS] = {".sum", ".ratio",
+                                                ".avg.pct_of_peak_sustained_elapsed"};
+    char full[MAX_NAME * 2];
+    snprintf(full, sizeof(full), "%s%s", example->name, a_suffix[example->kind]);
     CUpti_Profiler_Host_GetSubMetrics_Params params = {
         .structSize = KP_PARAMS_SIZE(__typeof__(params), ppSubMetrics),
         .pHostObject = chip->host,
         .metricType = cupti_types[example->kind],
-        .pMetricName = example->name};
+        .pMetricName = full};
     CUptiResult result = chip->cupti->cuptiProfilerHostGetSubMetrics(&params);
     if (result != CUPTI_SUCCESS)
         return kp_cupti_fail(chip->cupti, "cuptiProfilerHostGetSubMetrics", result, err);

@@ -287,7 +287,8 @@ static void test_real_images_evaluate(void **state) {
 }
 
 int main(void) {
-    if (kp_cupti_load_offline(&cupti, KPROF_CUPTI_LIBRARY, &err) != KP_OK) {
+    const char *chosen = getenv("KPROF_CUPTI"); /* to try another release */
+    if (kp_cupti_load_offline(&cupti, chosen ? chosen : KPROF_CUPTI_LIBRARY, &err) != KP_OK) {
         printf("skipped: %s\n", err.message);
         return 77;
     }

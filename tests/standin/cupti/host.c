@@ -81,8 +81,14 @@ static CUptiResult deinitialise(CUpti_Profiler_Host_Deinitialize_Params *p) {
     return SI_REAL(cuptiProfilerHostDeinitialize)(p);
 }
 
+/* Some base names have dots before their unit. */
+static bool lacks_needed_suffix(const char *name) {
+    const char *unit_end = strstr(name, "__");
+    return si_scenario()->version < SI_13_0 && !strchr(unit_end ? unit_end : name, '.');
+}
+
 static CUptiResult get_properties(CUpti_Profiler_Host_GetMetricProperties_Params *p) {
-    if (si_scenario()->version < SI_13_0 && !strchr(p->pMetricName, '.'))
+    if (lacks_needed_suffix(p->pMetricName))
         return CUPTI_ERROR_INVALID_METRIC_NAME;
     size_t size = p->structSize;
     p->structSize = PROPERTIES_SIZE;
@@ -197,7 +203,9 @@ SI_CUPTI(cuptiProfilerHostGetMetricProperties, (CUpti_Profiler_Host_GetMetricPro
 HOST(Deinitialize, WITH_OBJECT(deinitialise(p)))
 HOST(GetSupportedChips, FORWARD(GetSupportedChips))
 HOST(GetBaseMetrics, WITH_OBJECT(FORWARD(GetBaseMetrics)))
-HOST(GetSubMetrics, WITH_OBJECT(FORWARD(GetSubMetrics)))
+HOST(GetSubMetrics,
+     WITH_OBJECT(lacks_needed_suffix(p->pMetricName) ? CUPTI_ERROR_INVALID_METRIC_NAME
+                                                     : FORWARD(GetSubMetrics)))
 HOST(ConfigAddMetrics, WITH_OBJECT(add_metrics(p)))
 HOST(GetConfigImageSize, WITH_OBJECT(FORWARD(GetConfigImageSize)))
 HOST(GetConfigImage, WITH_OBJECT(get_config(p)))
