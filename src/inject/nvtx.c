@@ -203,7 +203,8 @@ static void end_range(uint64_t id) {
 }
 
 int kp_nvtx_take(void *get_export_table) {
-    static const struct kp_nvtx_sink sink = {push, pop, start_range, end_range, NULL, NULL};
+    static const struct kp_nvtx_sink sink = {
+        .push = push, .pop = pop, .open = start_range, .close = end_range};
     struct kp_error err; /* told when the collector starts, which meets the same failure */
     if (!kp_collector.plan.nvtx || kp_nvtx_start(&err) != KP_OK)
         return 0;

@@ -25,8 +25,9 @@ struct kp_nvtx_sink {
     int (*pop)(const char *domain);
     uint64_t (*open)(const char *domain, const char *name);
     void (*close)(uint64_t id);
-    void (*mark)(const char *domain, const char *name);  /* may be NULL */
-    void (*name_thread)(uint32_t tid, const char *name); /* may be NULL */
+    void (*mark)(const char *domain, const char *name);     /* may be NULL */
+    void (*name_thread)(uint32_t tid, const char *name);    /* may be NULL */
+    void (*name_stream)(CUstream stream, const char *name); /* may be NULL */
 };
 
 /* As InitializeInjectionNvtx2, under the set-up lock. A process has one sink, for good. */

@@ -162,6 +162,17 @@ static void name_thread_wide(uint32_t tid, const wchar_t *name) {
     kp_buf_free(&scratch);
 }
 
+static void name_stream_narrow(void *stream, const char *name) {
+    if (the_sink->name_stream)
+        the_sink->name_stream(stream, text_of(name));
+}
+
+static void name_stream_wide(void *stream, const wchar_t *name) {
+    struct kp_buf scratch = {0};
+    name_stream_narrow(stream, narrow(name, &scratch));
+    kp_buf_free(&scratch);
+}
+
 static nvtxDomainHandle_t create_narrow(const char *name) {
     return (nvtxDomainHandle_t)keep(text_of(name));
 }
@@ -184,11 +195,12 @@ static nvtxStringHandle_t register_wide(nvtxDomainHandle_t domain, const wchar_t
 }
 
 /* The conditional makes the compiler check the function against NVTX's type for the slot. */
-#define SERVE(module, call, function)                                                              \
+#define SERVE_AS(module, call, function, type)                                                     \
     {                                                                                              \
         NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##call,                                      \
-            (NvtxFunctionPointer)(1 ? (function) : (nvtx##call##_impl_fntype)0)                    \
+            (NvtxFunctionPointer)(1 ? (function) : (nvtx##call##_##type##_fntype)0)                \
     }
+#define SERVE(module, call, function) SERVE_AS(module, call, function, impl)
 
 int kp_nvtx_serve(void *get_export_table, const struct kp_nvtx_sink *sink) {
     const struct {
@@ -218,6 +230,10 @@ int kp_nvtx_serve(void *get_export_table, const struct kp_nvtx_sink *sink) {
         SERVE(CORE2, DomainCreateW, create_wide),
         SERVE(CORE2, DomainRegisterStringA, register_narrow),
         SERVE(CORE2, DomainRegisterStringW, register_wide),
+        SERVE_AS(CUDA, NameCuStreamA, name_stream_narrow, fakeimpl),
+        SERVE_AS(CUDA, NameCuStreamW, name_stream_wide, fakeimpl),
+        SERVE_AS(CUDART, NameCudaStreamA, name_stream_narrow, fakeimpl),
+        SERVE_AS(CUDART, NameCudaStreamW, name_stream_wide, fakeimpl),
     };
     if (!atomic_load(&the_sink) && pthread_atfork(lock, unlock, unlock) != 0)
         return 0;

@@ -10,6 +10,19 @@
 /* From CUPTI 13.0 every thread takes a buffer of its own, so even the largest is small. */
 enum { SMALLEST_BUFFER = 8 << 10, LARGEST_BUFFER = 1 << 20 };
 enum { RATE_PERIOD_MS = 100, BUFFER_MS = 50 };
+enum { LOAN_BUCKETS = 1021 };
+
+struct loan {
+    struct loan *next;
+    uint64_t words[]; /* the buffer, aligned as CUPTI needs it */
+};
+
+/* CUPTI has one pair of callbacks, so it also hands over the buffers of a program that registered
+ * its own before. Those must not be freed. */
+static struct {
+    pthread_mutex_t lock;
+    struct loan *buckets[LOAN_BUCKETS];
+} loans = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct kp_activity_consumer the_consumer;
 static atomic_bool started;
@@ -34,10 +47,35 @@ static void adapt_buffer_size(size_t delivered) {
     bytes = 0;
 }
 
+static uint8_t *lend(size_t size) {
+    struct loan *loan = malloc(sizeof(*loan) + size);
+    if (!loan)
+        return NULL;
+    struct loan **bucket = &loans.buckets[(uintptr_t)loan->words % LOAN_BUCKETS];
+    pthread_mutex_lock(&loans.lock);
+    loan->next = *bucket;
+    *bucket = loan;
+    pthread_mutex_unlock(&loans.lock);
+    return (uint8_t *)loan->words;
+}
+
+static void free_if_lent(const uint8_t *buffer) {
+    struct loan **link = &loans.buckets[(uintptr_t)buffer % LOAN_BUCKETS];
+    pthread_mutex_lock(&loans.lock);
+    while (*link && (const uint8_t *)(*link)->words != buffer)
+        link = &(*link)->next;
+    struct loan *loan = *link;
+    if (loan)
+        *link = loan->next;
+    pthread_mutex_unlock(&loans.lock);
+    free(loan);
+}
+
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit) {
     int saved_errno = errno;
     size_t wanted = atomic_load(&buffer_size);
-    *buffer = malloc(wanted);
+    /* A forked child may have inherited the lock taken, and keeps no record anyway. */
+    *buffer = kp_collector_is_open() ? lend(wanted) : malloc(wanted);
     *size = *buffer ? wanted : 0; /* with none, CUPTI drops records and counts them */
     *record_limit = 0;
     errno = saved_errno;
@@ -47,14 +85,15 @@ static void deliver(uint8_t *buffer, size_t used) {
     const struct kp_cupti *cupti = &kp_collector.cupti;
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    /* Before the lock: CUPTI's worker may wait for that while it holds one of its own. */
+    size_t dropped = 0;
+    if (cupti->cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) != CUPTI_SUCCESS)
+        dropped = 0;
     pthread_mutex_lock(&delivery);
     adapt_buffer_size(used);
     while (used &&
            (result = cupti->cuptiActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
         the_consumer.record(record);
-    size_t dropped = 0;
-    if (cupti->cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) != CUPTI_SUCCESS)
-        dropped = 0;
     if (the_consumer.done)
         the_consumer.done(dropped, result != CUPTI_ERROR_MAX_LIMIT_REACHED);
     pthread_mutex_unlock(&delivery);
@@ -69,10 +108,10 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     if (buffer && kp_collector_is_open()) {
         bool entered = kp_collector_enter();
         deliver(buffer, used);
+        free_if_lent(buffer);
         if (entered)
             kp_collector_leave();
     }
-    free(buffer);
     errno = saved_errno;
 }
 

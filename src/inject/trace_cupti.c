@@ -5,6 +5,7 @@
 #include "inject/clock.h"
 #include "inject/trace_activity.h"
 
+#include <cupti_runtime_cbid.h>
 #include <unistd.h>
 
 static struct kp_batch batch; /* the activity lock guards it */
@@ -73,21 +74,44 @@ static void add_context(const CUpti_ActivityContext3 *context) {
                                                          .context = context->contextId});
 }
 
+const char *kp_trace_call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    const struct kp_cupti *cupti = &kp_collector.cupti;
+    const char *name = NULL;
+    if (!cupti->cuptiGetCallbackName ||
+        cupti->cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS)
+        return NULL;
+    return name;
+}
+
+/* CUDA 13 compiles <<<>>> to a private call, which goes by the name that people know. */
+static CUpti_CallbackId public_runtime_id(CUpti_CallbackId id) {
+    switch (id) {
+    case CUPTI_RUNTIME_TRACE_CBID___cudaLaunchKernel_v13000:
+        return CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
+    case CUPTI_RUNTIME_TRACE_CBID___cudaLaunchKernel_ptsz_v13000:
+        return CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_ptsz_v7000;
+    default:
+        return id;
+    }
+}
+
+static const char *call_name(const CUpti_ActivityAPI *call) {
+    if (call->kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API)
+        return "cuLaunchKernel (internal)";
+    return call->kind == CUPTI_ACTIVITY_KIND_RUNTIME
+               ? kp_trace_call_name(CUPTI_CB_DOMAIN_RUNTIME_API, public_runtime_id(call->cbid))
+               : kp_trace_call_name(CUPTI_CB_DOMAIN_DRIVER_API, call->cbid);
+}
+
 static void add_call(const CUpti_ActivityAPI *call) {
     bool is_runtime = call->kind == CUPTI_ACTIVITY_KIND_RUNTIME;
-    const struct kp_cupti *cupti = &kp_collector.cupti;
     if (call->threadId == own_calls.thread && real_time(call->start) >= own_calls.start_ns &&
         real_time(call->start) <= own_calls.end_ns)
         return;
-    const char *name = NULL;
-    if (cupti->cuptiGetCallbackName(is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API
-                                               : CUPTI_CB_DOMAIN_DRIVER_API,
-                                    call->cbid, &name) != CUPTI_SUCCESS)
-        name = NULL;
     kp_batch_add_host(
         &batch, (struct kp_host_entry){.type = is_runtime ? KP_ENTRY_RUNTIME : KP_ENTRY_DRIVER,
                                        TIMES(call),
-                                       .text = kp_batch_add_text(&batch, name),
+                                       .text = kp_batch_add_text(&batch, call_name(call)),
                                        .thread = call->threadId,
                                        .id = call->correlationId,
                                        .code = call->returnValue});
@@ -148,6 +172,7 @@ static void take_record(const CUpti_Activity *activity) {
         break;
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
         add_call(record);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:

@@ -39,6 +39,7 @@ static const struct {
     {CUPTI_ACTIVITY_KIND_MEMSET, "memsets"},
     {CUPTI_ACTIVITY_KIND_RUNTIME, "runtime calls"},
     {CUPTI_ACTIVITY_KIND_DRIVER, "driver calls"},
+    {CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API, "the launch calls of some libraries"},
     {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "synchronisation"},
     {CUPTI_ACTIVITY_KIND_OVERHEAD, "the tracer's own pauses"},
 };
@@ -56,20 +57,47 @@ static void enable_kind(CUpti_ActivityKind kind, const char *what) {
         kp_collector_warning(KP_REASON_ERROR, err.message);
 }
 
-/* Frameworks make these calls several times a launch, and they only read a variable. */
-static void leave_out_trivial_calls(void) {
-    static const CUpti_CallbackId runtime[] = {CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020,
-                                               CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020,
-                                               CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020};
-    static const CUpti_CallbackId driver[] = {
-        CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
-        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
-        CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress, CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress_v2};
+static void leave_out(CUpti_CallbackDomain domain, const CUpti_CallbackId *ids, size_t count) {
     const struct kp_cupti *cupti = &kp_collector.cupti;
-    for (size_t i = 0; cupti->cuptiActivityEnableRuntimeApi && i < KP_ARRAY_LEN(runtime); i++)
-        (void)cupti->cuptiActivityEnableRuntimeApi(runtime[i], 0);
-    for (size_t i = 0; cupti->cuptiActivityEnableDriverApi && i < KP_ARRAY_LEN(driver); i++)
-        (void)cupti->cuptiActivityEnableDriverApi(driver[i], 0);
+    __typeof__(cuptiActivityEnableDriverApi) *enable = domain == CUPTI_CB_DOMAIN_DRIVER_API
+                                                           ? cupti->cuptiActivityEnableDriverApi
+                                                           : cupti->cuptiActivityEnableRuntimeApi;
+    /* These functions do not promise to refuse an id that is newer than the library. */
+    for (size_t i = 0; enable && i < count; i++)
+        if (kp_trace_call_name(domain, ids[i]))
+            (void)enable(ids[i], 0);
+}
+
+/* Frameworks and the compiler make these calls several times a launch or once a kernel, and they
+ * only read or set a variable. */
+static void leave_out_trivial_calls(void) {
+    static const CUpti_CallbackId runtime[] = {
+        CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020,
+        CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020,
+        CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020,
+        CUPTI_RUNTIME_TRACE_CBID___cudaPushCallConfiguration_v13000,
+        CUPTI_RUNTIME_TRACE_CBID___cudaPopCallConfiguration_v13000,
+        CUPTI_RUNTIME_TRACE_CBID___cudaGetKernel_v13000,
+        CUPTI_RUNTIME_TRACE_CBID___cudaRegisterFunction_v13000,
+        CUPTI_RUNTIME_TRACE_CBID___cudaRegisterVar_v13000,
+    };
+    static const CUpti_CallbackId driver[] = {
+        CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent,
+        CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
+        CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice_v2,
+        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
+        CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress,
+        CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress_v2,
+        CUPTI_DRIVER_TRACE_CBID_cuKernelGetName,
+    };
+    leave_out(CUPTI_CB_DOMAIN_RUNTIME_API, runtime, KP_ARRAY_LEN(runtime));
+    leave_out(CUPTI_CB_DOMAIN_DRIVER_API, driver, KP_ARRAY_LEN(driver));
+}
+
+/* By default CUPTI 13 reports each query of an unfinished event or stream as a wait. */
+static void leave_out_polls(void) {
+    if (kp_collector.cupti.cuptiActivityEnableAllSyncRecords)
+        (void)kp_collector.cupti.cuptiActivityEnableAllSyncRecords(0);
 }
 
 static void open_window(int64_t start_ns) {
@@ -84,6 +112,7 @@ static void open_window(int64_t start_ns) {
             for (size_t i = 0; i < KP_ARRAY_LEN(cuda_kinds); i++)
                 enable_kind(cuda_kinds[i].kind, cuda_kinds[i].what);
             leave_out_trivial_calls();
+            leave_out_polls();
         }
         kp_trace_nvtx_switch(true);
     }
@@ -154,7 +183,6 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *call) 
     }
 }
 
-/* The first context is the first moment at which the driver may be asked. */
 static void describe_devices(void) {
     int count = 0;
     if (kp_collector.driver.cuDeviceGetCount(&count) != CUDA_SUCCESS)
@@ -166,17 +194,19 @@ static void describe_devices(void) {
     }
 }
 
-static void describe_devices_unseen(void) {
-    kp_trace_hide_calls(describe_devices);
+/* The driver may be asked only once cuInit is over: at the first context, or else at exit. */
+static void describe_devices_once(void) {
+    static atomic_bool has_described;
+    if (!atomic_exchange(&has_described, true))
+        kp_trace_hide_calls(describe_devices);
 }
 
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
-    static pthread_once_t described = PTHREAD_ONCE_INIT;
     kp_collector_check_rival();
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
         on_driver_call(id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
-        pthread_once(&described, describe_devices_unseen);
+        describe_devices_once();
 }
 
 static enum kp_status enable_callbacks(struct kp_error *err) {
@@ -248,6 +278,7 @@ static void tick(void) {
 }
 
 static void stop(void) {
+    describe_devices_once();
     flush(true);
 }
 

@@ -172,6 +172,44 @@ static void name_thread(uint32_t id, const char *name) {
     errno = saved_errno;
 }
 
+/* The context stays 0 if the stream is not of the current one, or if CUPTI withholds its id, as it
+ * may from a user who cannot read counters. */
+static bool identify_stream(CUstream stream, struct kp_device_entry *entry) {
+    const struct kp_cupti *cupti = &kp_collector.cupti;
+    CUcontext current = NULL;
+    if (!cupti->cuptiGetStreamIdEx || kp_collector.driver.cuCtxGetCurrent(&current) != CUDA_SUCCESS)
+        return false;
+    bool per_thread = stream == CU_STREAM_PER_THREAD;
+    if (per_thread || stream == CU_STREAM_LEGACY)
+        stream = NULL;
+    if (!current ||
+        cupti->cuptiGetStreamIdEx(current, stream, per_thread, &entry->stream) != CUPTI_SUCCESS)
+        return stream &&
+               cupti->cuptiGetStreamIdEx(NULL, stream, 0, &entry->stream) == CUPTI_SUCCESS;
+    if (!cupti->cuptiGetContextId ||
+        cupti->cuptiGetContextId(current, &entry->context) != CUPTI_SUCCESS)
+        entry->context = 0;
+    return true;
+}
+
+static void name_stream(CUstream stream, const char *name) {
+    if (!can_write() || !kp_collector_enter())
+        return;
+    int saved_errno = errno;
+    struct kp_device_entry entry = {.type = KP_ENTRY_STREAM_NAME};
+    kp_collector_check_rival();
+    if (identify_stream(stream, &entry)) {
+        pthread_mutex_lock(&nvtx.lock);
+        entry.text = kp_batch_add_text(&nvtx.batch, name);
+        kp_batch_add_device(&nvtx.batch, entry);
+        if (kp_batch_is_full(&nvtx.batch))
+            kp_batch_write(&nvtx.batch);
+        pthread_mutex_unlock(&nvtx.lock);
+    }
+    kp_collector_leave();
+    errno = saved_errno;
+}
+
 static void before_fork(void) {
     pthread_mutex_lock(&nvtx.capture_lock);
     pthread_mutex_lock(&nvtx.lock);
@@ -192,7 +230,8 @@ static void after_fork_in_child(void) {
 }
 
 int kp_trace_nvtx_take(void *get_export_table, const struct kp_trace_settings *settings) {
-    static const struct kp_nvtx_sink sink = {push, pop, start_range, end_range, mark, name_thread};
+    static const struct kp_nvtx_sink sink = {push, pop,         start_range, end_range,
+                                             mark, name_thread, name_stream};
     /* Each library that uses NVTX comes here once. */
     if (!nvtx.settings) {
         if (pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0)

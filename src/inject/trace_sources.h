@@ -2,10 +2,13 @@
 #ifndef KP_INJECT_TRACE_SOURCES_H
 #define KP_INJECT_TRACE_SOURCES_H
 
+#include "cuda/cupti.h"
 #include "inject/trace_batch.h"
 
 /* Starts taking CUPTI's activity records and, with each buffer or flush, the slow OS calls. */
 enum kp_status kp_trace_cupti_start(struct kp_error *err);
+/* NULL for a call that the loaded CUPTI does not know. */
+const char *kp_trace_call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 /* Leaves this thread, which is kprof's own, out of the timeline. */
 void kp_trace_ignore_thread(void);
 /* Runs `work`, and leaves the CUDA calls that it makes out of the timeline. Once a process. */

@@ -25,6 +25,10 @@ struct lookup {
     KP_ARRAY(uint32_t) values;
 };
 
+struct stream_key {
+    uint32_t context, stream;
+};
+
 struct span {
     int64_t start_ns, end_ns;
 };
@@ -37,10 +41,13 @@ struct kp_intake {
     uint32_t process;
     struct kp_intake_progress progress;
     int64_t latest_ns;
-    struct kp_bytes texts;  /* of the batch in hand */
-    struct lookup kernels;  /* mangled name to name */
-    struct lookup devices;  /* ordinal to device */
-    struct lookup contexts; /* context to ordinal */
+    struct kp_bytes texts;      /* of the batch in hand */
+    struct lookup kernels;      /* mangled name to name */
+    struct lookup devices;      /* ordinal to device */
+    struct lookup contexts;     /* context to ordinal */
+    struct lookup streams;      /* stream_key to device, for those that have events */
+    struct lookup stream_names; /* stream_key to a place in `names` */
+    struct kp_names names;
     KP_ARRAY(struct span) windows;
     KP_ARRAY(struct kp_device_entry) early_syncs; /* whose context is not known yet */
     half_ranges *halves;                          /* RANGE_BUCKETS of them, by id */
@@ -147,16 +154,51 @@ enum kp_status kp_intake_device(struct kp_intake *intake, const struct kp_record
     return add_device(intake, (uint32_t)device->ordinal, device->name, device->uuid, &index, err);
 }
 
+static struct kp_track track_of(const struct kp_intake *intake, struct stream_key key,
+                                uint32_t device) {
+    return (struct kp_track){.process = intake->process,
+                             .device = device,
+                             .context = key.context,
+                             .stream = key.stream == NO_STREAM ? KP_UNKNOWN : (int64_t)key.stream};
+}
+
 static enum kp_status stream_track(struct kp_intake *intake, const struct kp_device_entry *entry,
                                    struct kp_track *track, struct kp_error *err) {
-    *track = (struct kp_track){.process = intake->process,
-                               .context = entry->context,
-                               .stream = entry->stream == NO_STREAM ? KP_UNKNOWN
-                                                                    : (int64_t)entry->stream};
+    struct stream_key key = {entry->context, entry->stream};
     const uint32_t *known = look_up(&intake->devices, &entry->device, sizeof(entry->device));
+    *track = track_of(intake, key, known ? *known : 0);
     if (!known)
-        return add_device(intake, entry->device, NULL, NULL, &track->device, err);
-    track->device = *known;
+        KP_TRY(add_device(intake, entry->device, NULL, NULL, &track->device, err));
+    return remember(&intake->streams, &key, sizeof(key), track->device, err);
+}
+
+/* A stream's last name counts. */
+static enum kp_status take_stream_name(struct kp_intake *intake,
+                                       const struct kp_device_entry *entry, struct kp_error *err) {
+    struct stream_key key = {entry->context, entry->stream};
+    size_t name = kp_names_add(&intake->names, text_at(intake, entry->text));
+    if (name == KP_NONE)
+        return kp_fail_nomem(err);
+    KP_TRY(remember(&intake->stream_names, &key, sizeof(key), 0, err));
+    size_t index = kp_names_find_bytes(&intake->stream_names.keys, &key, sizeof(key));
+    intake->stream_names.values.items[index] = (uint32_t)name;
+    return KP_OK;
+}
+
+/* At the end, since a name may come before or after its stream's events, or without any. */
+static enum kp_status name_streams(struct kp_intake *intake, struct kp_error *err) {
+    for (size_t i = 0; i < intake->streams.values.count; i++) {
+        struct stream_key key;
+        memcpy(&key, kp_names_at(&intake->streams.keys, i), sizeof(key));
+        const uint32_t *name = look_up(&intake->stream_names, &key, sizeof(key));
+        if (!name)
+            name = look_up(&intake->stream_names, &(struct stream_key){0, key.stream}, sizeof(key));
+        if (!name)
+            continue;
+        struct kp_track track = track_of(intake, key, intake->streams.values.items[i]);
+        track.name = kp_names_at(&intake->names, *name);
+        KP_TRY(kp_trace_add_track(intake->writer, &track, &(uint32_t){0}, err));
+    }
     return KP_OK;
 }
 
@@ -224,6 +266,8 @@ static enum kp_status take_device_entry(struct kp_intake *intake,
     static const enum kp_event_kind kinds[] = {KP_EVENT_KERNEL, KP_EVENT_COPY, KP_EVENT_MEMSET};
     if (entry->type == KP_ENTRY_SYNC)
         return take_sync(intake, *entry, true, err);
+    if (entry->type == KP_ENTRY_STREAM_NAME)
+        return take_stream_name(intake, entry, err);
     if (entry->type < KP_ENTRY_KERNEL || entry->type > KP_ENTRY_CONTEXT)
         return count_unusable(intake);
     KP_TRY(
@@ -383,7 +427,7 @@ enum kp_status kp_intake_finish(struct kp_intake *intake, uint64_t damaged, stru
     for (size_t bucket = 0; intake->halves && bucket < RANGE_BUCKETS; bucket++)
         for (size_t i = 0; i < intake->halves[bucket].count; i++)
             KP_TRY(finish_half_range(intake, &intake->halves[bucket].items[i], err));
-    return KP_OK;
+    return name_streams(intake, err);
 }
 
 struct kp_intake_progress kp_intake_progress(const struct kp_intake *intake) {
@@ -415,6 +459,9 @@ void kp_intake_close(struct kp_intake *intake) {
     free_lookup(&intake->kernels);
     free_lookup(&intake->devices);
     free_lookup(&intake->contexts);
+    free_lookup(&intake->streams);
+    free_lookup(&intake->stream_names);
+    kp_names_free(&intake->names);
     kp_array_free(&intake->windows);
     kp_array_free(&intake->early_syncs);
     for (size_t i = 0; intake->halves && i < RANGE_BUCKETS; i++)

@@ -43,8 +43,9 @@ enum kp_entry_type {
     KP_ENTRY_KERNEL,
     KP_ENTRY_COPY,
     KP_ENTRY_MEMSET,
-    KP_ENTRY_SYNC,    /* it has no device: that of its context counts */
-    KP_ENTRY_CONTEXT, /* only says which device a context is on */
+    KP_ENTRY_SYNC,        /* it has no device: that of its context counts */
+    KP_ENTRY_CONTEXT,     /* only says which device a context is on */
+    KP_ENTRY_STREAM_NAME, /* `text` names `stream` of `context`, or of any if that is 0 */
 };
 
 /* A `text` is an offset into the batch's texts, where 0 is the empty one. */

@@ -79,6 +79,46 @@ class Recording(TraceCase):
         for key in ("origin", "kernels", "api", "nvtx", "sync", "gaps"):
             self.assertEqual(again[key], found[key], key)
 
+    def test_a_launch_has_one_name_in_every_cuda(self):
+        for version in ("12.8", "13.0"):
+            found = self.trace(scenario=f"version {version}", program="runtime on; launch k")
+            self.assertEqual({name: calls for name, calls in by_name(found["api"]).items()
+                              if "Kernel" in name or name.startswith("_")},
+                             {"cudaLaunchKernel": 1}, version)
+
+    def test_a_launch_outside_any_public_call_keeps_its_range(self):
+        found = self.trace(scenario="switch internal-launch", program="push step; launch k; pop")
+        self.assertEqual(found["nvtx"][0]["gpu_ns"], found["kernels"][0]["total_ns"])
+
+    def test_polling_is_not_waiting(self):
+        found = self.trace(scenario="kernel * ns=forever",
+                           program="stream s; launch k stream=s; repeat 5 { query stream=s }; "
+                                   "release")
+        self.assertEqual(by_name(found["api"])["cuStreamQuery"], 5)
+        self.assertEqual(by_name(found["sync"]), {"Context sync": 1})
+
+    def test_a_stand_in_that_makes_no_context_is_still_synthetic(self):
+        found = self.trace(program="init; push idle; pop")
+        self.assertEqual((found["origin"], len(found["nvtx"])), ("synthetic", 1))
+
+    def test_buffers_of_the_programs_own_are_not_freed(self):
+        found = self.live_json("--metrics", "gpu__time_duration.sum", "-k", "b", status=None,
+                               scenario="fail cuptiProfilerInitialize 35\nkernel b ns=7000",
+                               program="init; own-buffers; launch a; launch b")
+        self.assertEqual([launch["duration_ns"] for launch in found["launches"]], [7000])
+        self.assertEqual(found["run"]["exit-status"], "0")
+
+    def test_streams_have_their_last_nvtx_names(self):
+        program = ("stream a; stream b; stream c; stream idle; name-stream a draft; "
+                   "launch k stream=a; launch k stream=b; launch k stream=c; name-stream a first; "
+                   "name-stream b second via=wide; name-stream c third via=runtime; "
+                   "name-stream idle unused")
+        for scenario in ("", "fail cuptiGetContextId 35"):
+            self.trace("-f", "-o", "run", program=program, scenario=scenario)
+            shown = self.kprof("trace", "-i", "run.kprof", "--format", "chrome").stdout
+            self.assertEqual(re.findall(r"\((draft|first|second|third|unused)\)", shown),
+                             ["first", "second", "third"], scenario)
+
     def test_three_nodes_launched_five_times_give_fifteen_records(self):
         program = ("stream s; capture g stream=s { launch a stream=s; launch b stream=s; "
                    "launch c stream=s }; repeat 5 { graph g stream=s }")

@@ -3,6 +3,7 @@
 #include "app/app.h"
 #include "core/control.h"
 
+#include <cupti_activity.h>
 #include <cupti_callbacks.h>
 
 #include <dlfcn.h>
@@ -276,6 +277,11 @@ static void run_sync(const struct si_command *command) {
         CHECK(cuCtxSynchronize());
 }
 
+static void run_query(const struct si_command *command) {
+    CUresult result = cuStreamQuery(stream_of(command));
+    check("cuStreamQuery", result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result);
+}
+
 static void run_event(const struct si_command *command) {
     CUstream stream = stream_of(command);
     CUevent event = app_find("event", si_word(command, 1));
@@ -419,10 +425,38 @@ static void ignore_callback(void *userdata, CUpti_CallbackDomain domain, CUpti_C
     (void)userdata, (void)domain, (void)id, (void)data;
 }
 
-static void run_cupti(const struct si_command *command) {
+static void *load_cupti(void) {
     void *library = dlopen(STANDIN_CUPTI, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         si_die("%s", dlerror());
+    return library;
+}
+
+static void give_static_buffer(uint8_t **buffer, size_t *size, size_t *record_limit) {
+    static uint64_t words[8192];
+    *buffer = (uint8_t *)words;
+    *size = sizeof(words);
+    *record_limit = 0;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): CUPTI's signature */
+static void ignore_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                          size_t used) {
+    (void)context, (void)stream, (void)buffer, (void)size, (void)used;
+}
+
+static void run_own_buffers(const struct si_command *command) {
+    (void)command;
+    void *library = load_cupti();
+    __typeof__(cuptiActivityRegisterCallbacks) *set_callbacks =
+        dlsym(library, "cuptiActivityRegisterCallbacks");
+    __typeof__(cuptiActivityEnable) *enable = dlsym(library, "cuptiActivityEnable");
+    set_callbacks(give_static_buffer, ignore_buffer);
+    enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+static void run_cupti(const struct si_command *command) {
+    void *library = load_cupti();
     if (!si_is(command->words[0], "subscribe"))
         return;
     __typeof__(cuptiSubscribe) *subscribe = dlsym(library, "cuptiSubscribe");
@@ -438,6 +472,7 @@ const struct app_command app_cuda_commands[] = {
     {"launch", run_launch,
      "grid block shared stream via handle increments cluster carveout cooperative overlap"},
     {"sync", run_sync, "stream event"},
+    {"query", run_query, "stream"},
     {"init", run_init, ""},
     {"context", run_context, "device"},
     {"green", run_context, "device"},
@@ -462,5 +497,6 @@ const struct app_command app_cuda_commands[] = {
     {"release", run_release, ""},
     {"subscribe", run_cupti, ""},
     {"load-cupti", run_cupti, ""},
+    {"own-buffers", run_own_buffers, ""},
     {NULL, NULL, NULL},
 };

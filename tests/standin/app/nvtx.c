@@ -2,6 +2,8 @@
 #include "app/app.h"
 
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtCuda.h>
+#include <nvtx3/nvToolsExtCudaRt.h>
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -96,12 +98,21 @@ static void run_name_thread(const struct si_command *command) {
     nvtxNameOsThreadA((uint32_t)gettid(), app_text(command, 1));
 }
 
+static void run_name_stream(const struct si_command *command) {
+    CUstream stream = app_need("stream", si_word(command, 1));
+    struct event event;
+    describe(command, app_text(command, 2), &event);
+    if (event.form == WIDE)
+        nvtxNameCuStreamW(stream, event.wide);
+    else if (si_is(si_option(command, "via", ""), "runtime"))
+        nvtxNameCudaStreamA(stream, event.text);
+    else
+        nvtxNameCuStreamA(stream, event.text);
+}
+
 const struct app_command app_nvtx_commands[] = {
-    {"push", run_push, "domain via"},
-    {"pop", run_pop, "domain via"},
-    {"mark", run_mark, "domain via"},
-    {"range-start", run_range_start, "domain via"},
-    {"range-end", run_range_end, "domain via"},
-    {"name-thread", run_name_thread, ""},
-    {NULL, NULL, NULL},
+    {"push", run_push, "domain via"},           {"pop", run_pop, "domain via"},
+    {"mark", run_mark, "domain via"},           {"range-start", run_range_start, "domain via"},
+    {"range-end", run_range_end, "domain via"}, {"name-thread", run_name_thread, ""},
+    {"name-stream", run_name_stream, "via"},    {NULL, NULL, NULL},
 };

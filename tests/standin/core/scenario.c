@@ -41,7 +41,7 @@ static const char switch_names[] =
     "config-per-start enable-per-launch push-needed user-range-only nesting-level-1 "
     "kernel-handle-accepted mapped-not-restored managed-not-restored no-activity-with-profiler "
     "activity-excludes-profiler graph-ranges nested-driver-records graph-ids-differ "
-    "activity-from-next-call user-range-one-pass exclusive-hardware instant";
+    "activity-from-next-call user-range-one-pass exclusive-hardware internal-launch instant";
 
 static struct si_scenario scenario;
 
@@ -241,6 +241,7 @@ int si_injected_error(const char *function, bool from_app) {
 bool si_missing(const char *function) {
     const struct si_scenario *loaded = si_scenario();
     return si_lines_match(&loaded->missing, function) ||
+           (loaded->version < SI_12_8 && si_is(function, "cuptiActivityEnableAllSyncRecords")) ||
            (loaded->version < SI_13_0 && si_is(function, "cuptiSubscribe_v2")) ||
            (loaded->version < SI_FUTURE && strstr(function, "cuptiClockControl")) ||
            (loaded->driver_version < 13000 &&

@@ -2,6 +2,8 @@
  * NVTX markers are in nvtx.c. */
 #include "cupti/cupti.h"
 
+#include <cupti_driver_cbid.h>
+#include <cupti_runtime_cbid.h>
 #include <unistd.h>
 
 size_t si_record_size(CUpti_ActivityKind kind) {
@@ -212,7 +214,7 @@ void si_record_work(const struct si_work *work) {
 }
 
 static void record_call(const struct si_call *call, CUpti_ActivityKind kind, CUpti_CallbackId id) {
-    if (!si_activity_api_enabled(kind, id))
+    if (!(id ? si_activity_api_enabled(kind, id) : si_activity_enabled(kind)))
         return;
     static pid_t process;
     process = process ? process : getpid();
@@ -229,10 +231,47 @@ static void record_call(const struct si_call *call, CUpti_ActivityKind kind, CUp
     si_activity_add(&record, sizeof(record), 0);
 }
 
+/* What CUDA 13 compiles <<<>>> to. */
+static void record_compiled_launch(const struct si_call *call) {
+    struct si_call helper = {.start = call->start};
+    record_call(&helper, CUPTI_ACTIVITY_KIND_RUNTIME,
+                CUPTI_RUNTIME_TRACE_CBID___cudaPushCallConfiguration_v13000);
+    record_call(&helper, CUPTI_ACTIVITY_KIND_RUNTIME,
+                CUPTI_RUNTIME_TRACE_CBID___cudaPopCallConfiguration_v13000);
+    record_call(&helper, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName);
+    record_call(call, CUPTI_ACTIVITY_KIND_RUNTIME,
+                CUPTI_RUNTIME_TRACE_CBID___cudaLaunchKernel_v13000);
+}
+
+static bool omits_unfinished_queries;
+
+SI_CUPTI(cuptiActivityEnableAllSyncRecords, (uint8_t enable),
+         (omits_unfinished_queries = !enable, CUPTI_SUCCESS))
+
+static void record_query(const struct si_call *call) {
+    CUstream stream = si_stream_find(si_thread.context, *(const CUstream *)call->params);
+    bool is_unfinished = call->result == CUDA_ERROR_NOT_READY;
+    bool is_omitted = omits_unfinished_queries || si_scenario()->version < SI_13_0;
+    if (stream && !(is_unfinished && is_omitted))
+        si_record_synchronisation(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE,
+                                  stream->context, stream);
+}
+
 void si_record_api(const struct si_call *call) {
+    if (call->function && si_switch("internal-launch")) {
+        record_call(call, CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API, 0);
+        return;
+    }
+    if (call->site->id == CUPTI_DRIVER_TRACE_CBID_cuStreamQuery)
+        record_query(call);
     if (!call->as_runtime || si_switch("nested-driver-records"))
         record_call(call, CUPTI_ACTIVITY_KIND_DRIVER, call->site->id);
-    if (call->as_runtime)
+    if (!call->as_runtime)
+        return;
+    if (call->site->runtime_id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000 &&
+        si_scenario()->version >= SI_13_0)
+        record_compiled_launch(call);
+    else
         record_call(call, CUPTI_ACTIVITY_KIND_RUNTIME, call->site->runtime_id);
 }
 
