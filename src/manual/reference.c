@@ -20,6 +20,7 @@ static const struct entry exit_statuses[] = {
 static const struct entry variables[] = {
     {"KPROF_CUPTI", "The CUPTI library to load, or its folder, where the program brings none."},
     {"CUDA_HOME", "A toolkit in which to look for CUPTI."},
+    {"KPROF_NVDISASM", "The disassembler that --page source uses."},
     {"NO_COLOR", "Turns colour off."},
     {"TMPDIR", "Where the private temporary folders go."},
     {"XDG_STATE_HOME",
