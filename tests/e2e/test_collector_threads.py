@@ -58,6 +58,15 @@ class Threads(CollectorCase):
             thread { repeat 30 { graph g stream=s } }; thread { repeat 30 { launch c } }; join""")
         self.assertEqual(run.tallies, {"capture": 2, "graph": 60, "profiled": 30})
 
+    def test_no_thread_is_left_waiting_when_cupti_shuts_itself_down(self):
+        waiter = "thread { await-call cuptiRangeProfilerStart 2; repeat 20 { %s } };"
+        others = "".join(waiter % work for work in (
+            "memset m 1", "launch b stream=t", "capture g stream=s { launch c stream=s }"))
+        run = self.collect("-k", "a|dies", scenario="fault fatal-error kernel=dies", program=f"""
+            alloc m 4K; stream s; stream t; launch a; {others} launch dies; join; print ended""")
+        self.assertEqual(run.profiled, ["a"])
+        self.assertRegex(run.said, "(?s)ended.*CUPTI reports a fatal error")
+
     def test_a_stuck_replay_does_not_keep_the_program_from_ending(self):
         run = self.collect(scenario="fault hung-replay kernel=stuck", program="""
             launch a; thread { launch stuck }; await-call cuptiRangeProfilerStart 2; exit 5""",

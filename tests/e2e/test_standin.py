@@ -18,6 +18,7 @@ MISUSES = [
     ("finalize", "finalize", {}),
     ("clock-change", "lock-clocks", {"scenario": "version future"}),
     ("not-initialised", "no-initialise", {}),
+    ("after-exit-handlers", "tear-down-late", {}),
     ("struct-size", "newer-size", {}),
     ("private-pointer", "private-pointer", {}),
     ("availability-in-session", "availability-in-session", {}),

@@ -3,10 +3,12 @@
 
 #include <cupti_target.h>
 
-static bool initialised;
+static bool initialised, exit_handler_ran;
 static enum si_collector holder;
 
 bool si_profiler_ready(const void *block, size_t size) {
+    if (exit_handler_ran)
+        si_misuse("after-exit-handlers", "the profiler's libraries have destroyed their state");
     if (!initialised)
         si_misuse("not-initialised", "cuptiProfilerInitialize has not succeeded");
     si_check_block(block, size);
@@ -15,6 +17,14 @@ bool si_profiler_ready(const void *block, size_t size) {
 
 void si_profiler_finalise(void) {
     initialised = false;
+}
+
+/* The real libraries load at the first initialisation, so their exit handlers run before any that
+ * a tool registered earlier. */
+static void on_exit_handlers(void) {
+    si_lock();
+    exit_handler_ran = true;
+    si_unlock();
 }
 
 void si_collector_claim(enum si_collector collector) {
@@ -38,6 +48,9 @@ static CUptiResult initialise(const CUpti_Profiler_Initialize_Params *p) {
     const struct si_scenario *scenario = si_scenario();
     if (scenario->driver_version / 1000 < (scenario->version < SI_13_0 ? 12 : 13))
         return CUPTI_ERROR_NOT_INITIALIZED;
+    static bool registered;
+    if (!registered)
+        registered = atexit(on_exit_handlers) == 0;
     initialised = true;
     return CUPTI_SUCCESS;
 }

@@ -50,6 +50,10 @@ static void on_callback(void *userdata, CUpti_CallbackDomain domain, CUpti_Callb
         rogue_ranges_exit();
 }
 
+static void use_profiler(void) {
+    cuptiSassMetricsDisable(BLOCK(CUpti_SassMetricsDisable_Params));
+}
+
 int InitializeInjection(void) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     CUpti_SubscriberHandle self;
@@ -62,6 +66,8 @@ int InitializeInjection(void) {
         cuptiSubscribe(&self, on_callback, NULL);
     if (rogue_makes("lock-clocks"))
         cuptiClockControlLock(NULL);
+    if (rogue_makes("tear-down-late"))
+        atexit(use_profiler);
     if (rogue_makes("finalize"))
         cuptiFinalize();
     if (rogue_makes("recurse"))
