@@ -27,18 +27,23 @@ store_sectors:
 load_sectors_per_request:
   formula: load_sectors / load_requests
   otherwise: l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio
+  undefined_when: load_requests == 0
   unit: sector/request
   label: Sectors per load
   about: Sectors that a warp's load touches. Coalesced, it is 4 for float and 16 for float4.
 store_sectors_per_request:
   formula: store_sectors / store_requests
   otherwise: l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_st.ratio
+  undefined_when: store_requests == 0
   unit: sector/request
   label: Sectors per store
   about: Sectors that a warp's store touches. Coalesced, it is 4 for float and 16 for float4.
 load_bytes_per_sector:
   first_of: [smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio]
   otherwise: 0.32 * smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct
+  undefined_when: >-
+    smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio == 0
+    or smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct == 0
   unit: byte/sector
   label: Bytes used per load sector
   better: higher
@@ -46,6 +51,9 @@ load_bytes_per_sector:
 store_bytes_per_sector:
   first_of: [smsp__sass_average_data_bytes_per_sector_mem_global_op_st.ratio]
   otherwise: 0.32 * smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct
+  undefined_when: >-
+    smsp__sass_average_data_bytes_per_sector_mem_global_op_st.ratio == 0
+    or smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct == 0
   unit: byte/sector
   label: Bytes used per store sector
   better: higher

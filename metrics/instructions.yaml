@@ -47,6 +47,27 @@ warp_cycles_per_issue:
   about: >-
     Cycles from one instruction of a warp to its next. A scheduler needs that many warps to issue
     in every cycle.
+has_no_branches:
+  formula: >-
+    smsp__sass_average_branch_targets_threads_uniform.pct == 0
+    and smsp__sass_branch_targets_threads_divergent.avg == 0
+  collect: false
+  about: Whether no branch was counted, either as uniform or as divergent.
+uniform_branches:
+  first_of: [smsp__sass_average_branch_targets_threads_uniform.pct]
+  undefined_when: has_no_branches
+  unit: "%"
+  label: Branch efficiency
+  about: Share of branches at which all of a warp's threads went the same way.
+  cases:
+    - given:
+        smsp__sass_average_branch_targets_threads_uniform.pct: 0
+        smsp__sass_branch_targets_threads_divergent.avg: 0
+      is: n/a
+    - given:
+        smsp__sass_average_branch_targets_threads_uniform.pct: 0
+        smsp__sass_branch_targets_threads_divergent.avg: 8
+      is: 0
 active_threads:
   first_of: [smsp__thread_inst_executed_per_inst_executed.ratio]
   unit: ""

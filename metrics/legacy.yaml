@@ -28,6 +28,7 @@ inst_per_warp:
   about: Instructions that the average warp executed.
 branch_efficiency:
   first_of: [smsp__sass_average_branch_targets_threads_uniform.pct]
+  undefined_when: has_no_branches
   unit: "%"
   legacy: true
   about: Share of branches that did not split their warp.
@@ -38,6 +39,7 @@ warp_execution_efficiency:
   about: Active threads of the average instruction, as a share of 32.
 gld_efficiency:
   first_of: [smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct]
+  undefined_when: smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct == 0
   otherwise: 100 * load_bytes_per_sector / 32
   unit: "%"
   legacy: true
@@ -55,12 +57,14 @@ gld_transactions:
   about: 32-byte sectors that global loads touched.
 gld_transactions_per_request:
   first_of: [l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio]
+  undefined_when: l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio == 0
   otherwise: load_sectors_per_request
   unit: sector/request
   legacy: true
   about: Sectors that a warp's global load touches.
 gst_efficiency:
   first_of: [smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct]
+  undefined_when: smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct == 0
   otherwise: 100 * store_bytes_per_sector / 32
   unit: "%"
   legacy: true
@@ -78,6 +82,7 @@ gst_transactions:
   about: 32-byte sectors that global stores touched.
 gst_transactions_per_request:
   first_of: [l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_st.ratio]
+  undefined_when: l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_st.ratio == 0
   otherwise: store_sectors_per_request
   unit: sector/request
   legacy: true
@@ -123,6 +128,7 @@ shared_store_transactions:
   about: Wavefronts of shared-memory stores.
 shared_efficiency:
   first_of: [smsp__sass_average_data_bytes_per_wavefront_mem_shared.pct]
+  undefined_when: smsp__sass_average_data_bytes_per_wavefront_mem_shared.pct == 0
   unit: "%"
   legacy: true
   about: Share of each shared-memory wavefront's 128 bytes that threads used.

@@ -45,9 +45,7 @@ rows:
     unit: inst
     about: Branches executed, counted once for each warp.
   - label: Branch Efficiency
-    metric: smsp__sass_average_branch_targets_threads_uniform.pct
-    about: >-
-      Share of branches at which all of a warp's threads went the same way; 0 if there are none.
+    metric: uniform_branches
   - label: Avg. Divergent Branches
     metric: smsp__sass_branch_targets_threads_divergent.avg
     about: Branches that split a warp, for the average scheduler.

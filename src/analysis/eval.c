@@ -168,6 +168,8 @@ static struct kp_result eval_metric(struct kp_eval *eval, const struct kp_symbol
     const struct kp_metric_def *metric = symbol->metric;
     if (metric->say)
         return kp_result_text(kp_text_or(kp_eval_template(eval, metric->say), ""));
+    if (kp_result_holds(kp_eval_expr(eval, metric->undefined_when)))
+        return (struct kp_result){.value = kp_value_missing(KP_MISSING_ZERO_DIVISOR)};
     struct kp_result result = kp_eval_expr(eval, metric->formula);
     for (size_t i = 0; i < metric->first_of.count && is_missing(result); i++)
         result = kp_result_more_telling(result, kp_eval_symbol(eval, metric->first_of.items[i]));

@@ -41,7 +41,7 @@ void kp_declare_metrics(struct kp_loader *loader, const struct kp_node *map) {
         if (node->kind != KP_NODE_TEXT || node->is_null)
             kp_yaml_is_map(yaml, node, "a metric",
                            "first_of formula say otherwise at_least unit label about range collect "
-                           "legacy better steady cases override");
+                           "undefined_when legacy better steady cases override");
         struct kp_symbol *symbol =
             kp_declare_named(loader, KP_SYMBOL_METRIC, kp_yaml_key(map, i), node);
         if (symbol)
@@ -147,6 +147,7 @@ void kp_load_metric(struct kp_loader *loader, struct kp_symbol *symbol) {
     load_first_of(loader, first_of, metric);
     metric->otherwise = kp_load_expr(loader, kp_yaml_get(node, "otherwise"));
     metric->at_least = kp_load_expr(loader, kp_yaml_get(node, "at_least"));
+    metric->undefined_when = kp_load_expr(loader, kp_yaml_get(node, "undefined_when"));
     metric->low = kp_load_expr(loader, bound_of(loader, kp_yaml_get(node, "range"), 0));
     metric->high = kp_load_expr(loader, bound_of(loader, kp_yaml_get(node, "range"), 1));
     loader->peeking--;

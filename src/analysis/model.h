@@ -86,7 +86,7 @@ struct kp_range_rule {
 
 struct kp_metric_def {
     kp_symbols first_of;
-    const struct kp_expr *formula, *otherwise, *at_least;
+    const struct kp_expr *formula, *otherwise, *at_least, *undefined_when;
     const struct kp_template *say;
     const struct kp_expr *low, *high;
     bool collects, legacy;

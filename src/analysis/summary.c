@@ -57,6 +57,14 @@ struct kp_spread kp_spread_of(double *numbers, size_t count) {
     };
 }
 
+struct kp_spread kp_group_call_spread(const struct kp_group *group) {
+    if (group->timed_calls == group->duration_ns.count && !group->traced)
+        return group->duration_ns;
+    struct kp_spread spread = kp_spread_of(NULL, 0);
+    spread.mean = group->total_ns / (double)group->timed_calls;
+    return spread;
+}
+
 static size_t name_index(struct gathering *gathering, const struct kp_kernel *kernel) {
     uintptr_t address = (uintptr_t)kernel;
     size_t index = kp_names_add_bytes(&gathering->kernels, &address, sizeof(address));
@@ -134,7 +142,6 @@ static enum kp_status read_samples(struct gathering *gathering, struct kp_error 
 
 static void measure_group(struct gathering *gathering, struct kp_group *group) {
     size_t timed = 0;
-    uint64_t timed_calls = 0;
     for (size_t i = 0; i < group->launch_count; i++) {
         const struct sample *sample = &gathering->samples[group->launches[i]];
         group->calls += sample->calls;
@@ -142,11 +149,11 @@ static void measure_group(struct gathering *gathering, struct kp_group *group) {
             continue;
         gathering->durations[timed++] = sample->duration_ns;
         group->total_ns += sample->duration_ns * (double)sample->calls;
-        timed_calls += sample->calls;
+        group->timed_calls += sample->calls;
     }
     group->duration_ns = kp_spread_of(gathering->durations, timed);
     group->total_ns = timed ? group->total_ns : NAN;
-    group->duration_ns.mean = group->total_ns / (double)timed_calls;
+    group->duration_ns.mean = group->total_ns / (double)group->timed_calls;
     double nearest = INFINITY;
     bool has_counters = false;
     group->typical = group->launches[0];
@@ -211,7 +218,7 @@ static enum kp_status describe_group(struct gathering *gathering, struct kp_grou
     group->traced =
         gathering->grouping == KP_GROUP_KERNEL && calls >= 0 && calls < 0x1p63 && total_ns >= 0;
     if (group->traced) {
-        group->calls = (uint64_t)calls;
+        group->calls = group->timed_calls = (uint64_t)calls;
         group->total_ns = total_ns;
         group->share_percent = stored_number(source, document.launch, KP_TRACE_SHARE);
     }
@@ -272,7 +279,8 @@ static enum kp_status summarise(struct gathering *gathering, bool with_rows, str
         share_out(summary, &summary->groups[i]);
     qsort(summary->groups, count, sizeof(struct kp_group), summary->traced ? by_gain : by_time);
     summary->group_count = count;
-    return KP_OK;
+    return kp_groups_add_variants(summary->groups, count, &summary->arena) ? KP_OK
+                                                                           : kp_fail_nomem(err);
 }
 
 enum kp_status kp_summary_make(struct kp_analyser *analyser, enum kp_grouping grouping,

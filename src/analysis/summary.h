@@ -30,6 +30,7 @@ struct kp_summary_row {
     size_t count; /* launches that have the value; the figures are NaN if none does */
     double min, max, mean;
     bool impossible, lower_bound; /* in any launch */
+    enum kp_missing missing;      /* why, if `count` is 0 */
 };
 
 struct kp_group {
@@ -39,9 +40,12 @@ struct kp_group {
     size_t typical;         /* its index in the source */
     const size_t *launches; /* every index in the group, ascending */
     size_t launch_count;
+    /* Where another kernel has the same brief name, the arguments that differ; else NULL. */
+    const char *variant;
     bool shapes_differ;
     bool traced; /* calls, total_ns and share_percent are those of the traced run */
     uint64_t calls;
+    uint64_t timed_calls;           /* those that total_ns covers; if fewer, it is a lower bound */
     double total_ns, share_percent; /* NaN without durations */
     struct kp_spread duration_ns;
     struct kp_verdict verdict;         /* the typical launch's */
@@ -72,6 +76,13 @@ void kp_summary_free(struct kp_summary *summary);
 /* Fills a group's `rows`. They borrow from the analyser. */
 enum kp_status kp_group_add_rows(struct kp_analyser *analyser, struct kp_group *group,
                                  struct kp_arena *arena, struct kp_error *err);
+
+/* Gives each group its `variant`. False when out of memory. */
+bool kp_groups_add_variants(struct kp_group *groups, size_t count, struct kp_arena *arena);
+
+/* The durations of all of a group's `calls`. Where only their total is known, as from a traced run
+ * or an imported summary, that gives the mean and the other figures are NaN. */
+struct kp_spread kp_group_call_spread(const struct kp_group *group);
 
 /* Sorts `numbers`, none of which may be NaN. */
 struct kp_spread kp_spread_of(double *numbers, size_t count);

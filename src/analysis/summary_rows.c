@@ -42,8 +42,10 @@ static bool add_document(totals *list, const struct kp_document *document) {
             struct total *total = find_total(list, &next, section, row);
             if (!total)
                 return false;
-            if (row->value.missing != KP_PRESENT)
+            if (row->value.missing != KP_PRESENT) {
+                total->row.missing = row->value.missing;
                 continue;
+            }
             total->row.count++;
             total->row.unit = row->unit;
             total->row.metric = total->row.lower_bound ? total->row.metric : row->metric;

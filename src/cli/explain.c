@@ -206,6 +206,7 @@ static void explain_metric(struct explainer *explainer, const struct kp_symbol *
     write_key(explainer, symbol->node, "formula", "Formula:");
     write_key(explainer, symbol->node, "otherwise", "Failing that:");
     write_key(explainer, symbol->node, "at_least", "Failing that, at least:");
+    write_key(explainer, symbol->node, "undefined_when", "Is n/a when:");
     write_constants(explainer, symbol->uses);
     if (range)
         kp_buf_printf(&explainer->text, "from %s to %s",

@@ -263,7 +263,8 @@ enum kp_status kp_csv_summary(const struct kp_renderer *renderer, struct kp_erro
                                          "Share (%)",        "Median (ns)", "Min (ns)",
                                          "Max (ns)",         "Bound",       "Unit",
                                          "Unit Busy (%)",    "Top Finding", "Gain (%)",
-                                         "Program Gain (%)", "Typical ID",  "NVTX Range"};
+                                         "Program Gain (%)", "Typical ID",  "NVTX Range",
+                                         "Timed Calls"};
     (void)err;
     const struct kp_print *print = renderer->print;
     struct kp_csv csv = {.out = renderer->out};
@@ -272,8 +273,9 @@ enum kp_status kp_csv_summary(const struct kp_renderer *renderer, struct kp_erro
     for (size_t g = 0; g < renderer->summary->group_count; g++) {
         const struct kp_group *group = &renderer->summary->groups[g];
         bool has_top = kp_top_finding_count(group->findings, group->finding_count) > 0;
-        const double times[] = {group->total_ns, group->share_percent, group->duration_ns.median,
-                                group->duration_ns.min, group->duration_ns.max};
+        struct kp_spread spread = kp_group_call_spread(group);
+        const double times[] = {group->total_ns, group->share_percent, spread.median, spread.min,
+                                spread.max};
         kp_csv_text(&csv, kp_print_kernel_name(print, group->launch.kernel));
         kp_csv_quoted(&csv, "%" PRIu64, group->calls);
         for (size_t i = 0; i < KP_ARRAY_LEN(times); i++)
@@ -286,6 +288,7 @@ enum kp_status kp_csv_summary(const struct kp_renderer *renderer, struct kp_erro
         put_number(&csv, print, group->program_gain_percent, 1);
         put_known(&csv, group->launch.id);
         kp_csv_text(&csv, group->launch.nvtx);
+        kp_csv_quoted(&csv, "%" PRIu64, group->timed_calls);
         kp_csv_end_row(&csv);
     }
     return KP_OK;

@@ -128,9 +128,12 @@ static void put_name_cell(const struct report *report, size_t index) {
     kp_escape_clipped(out, KP_FORMAT_HTML,
                       kp_print_kernel_brief(report->renderer->print, launch->kernel), LONGEST_NAME);
     kp_out_puts(out, has_card ? "</a>" : "");
-    if (kp_text_or(launch->nvtx, NULL)) {
+    const char *const notes[] = {report->summary->groups[index].variant, launch->nvtx};
+    for (size_t i = 0; i < KP_ARRAY_LEN(notes); i++) {
+        if (!kp_text_or(notes[i], NULL))
+            continue;
         kp_out_puts(out, " <small>");
-        kp_escape_clipped(out, KP_FORMAT_HTML, launch->nvtx, LONGEST_NAME);
+        kp_escape_clipped(out, KP_FORMAT_HTML, notes[i], LONGEST_NAME);
         kp_out_puts(out, "</small>");
     }
     kp_out_puts(out, "</td>");
@@ -144,7 +147,7 @@ static void put_row(const struct report *report, size_t index) {
     put_name_cell(report, index);
     kp_out_printf(out, "<td class=\"number calls\">%" PRIu64 "</td>", group->calls);
     open_number_cell(out, "time", group->total_ns);
-    kp_out_printf(out, "%s</td>", kp_number_spoken(group->total_ns, "ns").text);
+    kp_out_printf(out, "%s</td>", kp_group_total_text(group).text);
     open_number_cell(out, "share", group->share_percent);
     kp_html_bar(out, group->share_percent / 100);
     kp_out_printf(out, "%s</td>", kp_number_spoken(group->share_percent, "%").text);

@@ -66,12 +66,15 @@ static void write_processes(struct kp_writer *writer, const struct kp_run *run) 
         for (size_t t = 0; t < run->tally_count; t++)
             if (run->tallies[t].process == process)
                 counts[run->tallies[t].outcome] += run->tallies[t].count;
+        /* One with no count launched nothing, or else was traced or imported and never counted. */
+        bool is_counted = counts[0] || counts[1] || counts[2];
         put_known(writer, process->pid);
         kp_table_text(writer, kp_text_or(process->name, "n/a"));
         kp_table_text(writer, kp_text_or(process->host, "n/a"));
         put_known(writer, process->rank);
         for (size_t outcome = 0; outcome < outcomes; outcome++)
-            kp_table_cell(writer, "%" PRIu64, counts[outcome]);
+            kp_table_cell(writer, "%s",
+                          is_counted ? kp_phrase_of("%" PRIu64, counts[outcome]).text : "-");
     }
     kp_table_end(writer);
 }

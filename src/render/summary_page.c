@@ -29,8 +29,29 @@ static void put_top_finding(struct kp_writer *writer, const struct kp_group *gro
         kp_table_tone(writer, kp_finding_tone(group->findings));
 }
 
+static void put_time(struct kp_writer *writer, const struct kp_print *print,
+                     const struct kp_group *group) {
+    const char *bound = group->timed_calls < group->calls ? "over " : "";
+    if (!isfinite(group->total_ns) || (print->units != KP_UNITS_BASE && !*bound))
+        kp_table_number(writer, group->total_ns, "ns");
+    else if (print->units == KP_UNITS_BASE)
+        kp_table_cell(writer, "%s%s ns", bound, kp_number_plain(group->total_ns, false).text);
+    else
+        kp_table_text(writer, kp_group_total_text(group).text);
+}
+
 static void write_legend(struct kp_writer *writer, const struct kp_summary *summary, size_t shown) {
     bool has_provisional = false;
+    uint64_t untimed = 0;
+    for (size_t i = 0; i < summary->group_count; i++)
+        untimed += summary->groups[i].calls - summary->groups[i].timed_calls;
+    if (untimed > 0 && isfinite(summary->total_ns))
+        kp_write_paragraph(writer,
+                           "Time and share leave out %" PRIu64 " launch%s with no duration.",
+                           untimed, untimed == 1 ? "" : "es");
+    else if (untimed > 0)
+        kp_write_paragraph(writer, "No launch has a duration; for one, add " KP_DURATION_METRIC
+                                   " to --metrics.");
     for (size_t i = 0; i < shown; i++)
         has_provisional |= summary->groups[i].verdict.provisional;
     if (shown < summary->group_count)
@@ -50,14 +71,18 @@ void kp_write_summary_table(struct kp_writer *writer, const struct kp_renderer *
     size_t shown = summary->group_count < limit ? summary->group_count : limit;
     bool has_bar = writer->format != KP_FORMAT_TEXT;
     bool has_shape = renderer->print->summary != KP_SUMMARY_NONE;
-    bool has_nvtx = false;
-    for (size_t i = 0; i < shown; i++)
+    bool has_nvtx = false, has_variant = false;
+    for (size_t i = 0; i < shown; i++) {
         has_nvtx |= kp_text_or(summary->groups[i].launch.nvtx, NULL) != NULL;
+        has_variant |=
+            summary->groups[i].variant && renderer->print->kernel_base == KP_KERNEL_DEFAULT;
+    }
     const struct {
         bool is_shown;
         struct kp_column column;
     } choices[] = {
         {true, {"Kernel", KP_COLUMN_CODE}},
+        {has_variant, {"Differs in", KP_COLUMN_CODE}},
         {has_nvtx, {"NVTX range", KP_COLUMN_CODE}},
         {has_shape, {"Grid x block", KP_COLUMN_TEXT}},
         {true, {"Calls", KP_COLUMN_NUMBER}},
@@ -77,15 +102,14 @@ void kp_write_summary_table(struct kp_writer *writer, const struct kp_renderer *
     for (size_t i = 0; i < shown; i++) {
         const struct kp_group *group = &summary->groups[i];
         kp_table_text(writer, kp_print_kernel_brief(renderer->print, group->launch.kernel));
+        if (has_variant)
+            kp_table_text(writer, group->variant);
         if (has_nvtx)
             kp_table_text(writer, group->launch.nvtx);
         if (has_shape)
             kp_table_text(writer, kp_launch_shape_text(&group->launch).text);
         kp_table_cell(writer, "%" PRIu64, group->calls);
-        if (renderer->print->units == KP_UNITS_BASE && isfinite(group->total_ns))
-            kp_table_cell(writer, "%s ns", kp_number_plain(group->total_ns, false).text);
-        else
-            kp_table_number(writer, group->total_ns, "ns");
+        put_time(writer, renderer->print, group);
         kp_table_number(writer, group->share_percent, "%");
         if (has_bar)
             kp_table_bar(writer, group->share_percent / 100);

@@ -362,6 +362,7 @@ enum kp_status kp_text_launches(const struct kp_renderer *renderer, struct kp_er
 
 /* Writes the section that starts at row `first`, and returns the next one's. */
 static size_t put_spread_section(struct page *page, const struct kp_group *group, size_t first) {
+    unsigned reasons = 0;
     static const char *const titles[] = {"Metric Name", "Metric Unit", "Minimum", "Maximum",
                                          "Average"};
     bool has_impossible = false;
@@ -382,12 +383,15 @@ static size_t put_spread_section(struct page *page, const struct kp_group *group
         add_number(page, unit, row->max, false);
         add_number(page, unit, row->mean, row->impossible);
         has_impossible |= row->impossible;
+        reasons |= row->count ? 0 : 1U << row->missing;
     }
     put_table(page, KP_ARRAY_LEN(titles));
-    if (has_impossible) {
+    for (enum kp_missing reason = 0; reason < KP_MISSING_COUNT; reason++)
+        if (reasons >> reason & 1)
+            put_line(page, INDENT, "Why n/a", kp_phrase_of("%s.", kp_missing_text(reason)).text);
+    if (has_impossible)
         put_line(page, INDENT, "(!) before a number", "a launch gave an impossible value.");
-        kp_out_putc(page->out, '\n');
-    }
+    kp_out_puts(page->out, reasons || has_impossible ? "\n" : "");
     return at;
 }
 

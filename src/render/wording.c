@@ -102,7 +102,7 @@ const char *kp_outcome_text(enum kp_outcome outcome) {
 
 struct kp_phrase kp_replay_text(const struct kp_launch *launch) {
     if (launch->skipped)
-        return kp_phrase_of("timed only, not replayed (%s)", launch->skipped);
+        return kp_phrase_of("no counters (%s)", launch->skipped);
     if (launch->invocations > 1)
         return kp_phrase_of("the mean of %" PRIu64 " launches", launch->invocations);
     if (launch->passes <= 0)
@@ -110,6 +110,12 @@ struct kp_phrase kp_replay_text(const struct kp_launch *launch) {
     return kp_phrase_of("%d pass%s%s%s", launch->passes, launch->passes == 1 ? "" : "es",
                         launch->cache ? ", " : "",
                         launch->cache ? kp_cache_text(launch->cache) : "");
+}
+
+struct kp_phrase kp_group_total_text(const struct kp_group *group) {
+    bool is_partial = group->timed_calls > 0 && group->timed_calls < group->calls;
+    return kp_phrase_of("%s%s", is_partial ? "over " : "",
+                        kp_number_spoken(group->total_ns, "ns").text);
 }
 
 struct kp_phrase kp_group_time_text(const struct kp_group *group) {
@@ -121,7 +127,7 @@ struct kp_phrase kp_group_time_text(const struct kp_group *group) {
     if (isfinite(group->share_percent))
         share = kp_phrase_of(", %s of %s", kp_number_spoken(group->share_percent, "%").text,
                              group->traced ? "the program's kernel time" : "the profiled time");
-    return kp_phrase_of("%s, %s%s%s", calls.text, kp_number_spoken(group->total_ns, "ns").text,
+    return kp_phrase_of("%s, %s%s%s", calls.text, kp_group_total_text(group).text,
                         group->calls == 1 ? "" : " in all", share.text);
 }
 

@@ -42,6 +42,8 @@ struct kp_phrase kp_device_text(const struct kp_device *device); /* its name, or
 struct kp_phrase kp_replay_text(const struct kp_launch *launch);
 const char *kp_cache_text(const char *applied);
 const char *kp_outcome_text(enum kp_outcome outcome); /* "profiled", "filtered", "skipped" */
+/* "3.1 ms", or "over 3.1 ms" if some launches have no duration. */
+struct kp_phrase kp_group_total_text(const struct kp_group *group);
 /* "12 launches, 3.1 ms in all, 45% of the profiled time". */
 struct kp_phrase kp_group_time_text(const struct kp_group *group);
 

@@ -144,6 +144,37 @@ class Text(Pages):
         self.assertEqual([cells[1][0], *cells[1][4:]],
                          ["scale", "memory (dram 91%)", "First probe"])
 
+    def test_kernels_with_one_short_name_are_told_apart(self):
+        long = "k<" + "a::" * 9 + "Shape<%s, " + "Layout" * 30 + "<%s>>>()"
+        names = {"f(float *, int)": "float *, int", "f(float *, long)": "float *, long",
+                 "f(half *, int)": "half *, int", "f(half *, long)": "half *, long",
+                 "a::g()": "a::g", "b::g()": "b::g", "alone(int)": "",
+                 long % (8, "(int)64"): "64", long % (8, "(int)128"): "128"}
+        source = self.write("alike.csv", renamed(names))
+        rows = self.show("--page", "summary", "--format", "markdown", source=source).splitlines()
+        cells = [row.split("|")[2].strip(" `") for row in rows if row.startswith("|")]
+        self.assertEqual(cells[:1] + cells[2:], ["Differs in", *names.values()])
+        self.assertIn("f [half *, long]", self.kprof("compare", source, source).stdout)
+        self.assertIn("<small>half *, long</small>", self.show("--format", "html", source=source))
+
+    def test_a_total_says_which_launches_it_lacks(self):
+        source = self.write("part.csv", '"ID","Kernel Name","gpu__time_duration.sum","a__b.sum"\n'
+                            '"","","ns",""\n"0","k","2000","n/a"\n"1","k","n/a","n/a"\n')
+        text = self.show("--page", "summary", source=source)
+        self.assertRegex(text, r"\nk +2 +over 2 us ")
+        self.assertIn("leave out 1 launch with no duration", text)
+        [kernel] = self.data("--page", "summary", source=source)["kernels"]
+        self.assertEqual([kernel[key] for key in ("calls", "timed_calls", "avg_ns")], [2, 1, 2000])
+        self.assertIn("Why n/a: the imported file has no value",
+                      self.show("--print-summary", "per-gpu", "--metrics", "a__b.sum",
+                                source=source))
+
+    def test_a_ratio_of_nothing_is_not_zero(self):
+        source = self.write("idle.csv", renamed(["k()"], {
+            "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct": [0]}))
+        [launch] = self.data("--metrics", "gst_efficiency", source=source)["launches"]
+        self.assertEqual(launch["missing"], {"gst_efficiency": "zero-divisor"})
+
     def test_print_summary(self):
         text = self.show("--print-summary", "per-kernel")
         self.assertIn("  scale(float *, int) (64, 1, 1)x(128, 1, 1), Device 0, CC 9.0, "
@@ -157,6 +188,8 @@ class Text(Pages):
         text = self.show(source=source)
         self.assertRegex(text, r"\AKernel +Calls +Time +Share +Gain .*\n.*\nmajor +500 +9 ms")
         self.assertLess(text.index("  major() ("), text.index("  minor() ("))
+        major = self.data(source=source)["kernels"][0]
+        self.assertEqual((major["avg_ns"], major["max_ns"]), (9e6 / 500, None))
         self.assertEqual([kernel["percent"] for kernel in self.data(source=source)["kernels"]],
                          [90, 10])
 
