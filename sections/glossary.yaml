@@ -82,3 +82,45 @@ glossary:
   busy:
     about: Earlier work on the GPU did not finish in time, so the launch was only timed.
     try: Raise --drain-timeout.
+  launch-failed:
+    about: The driver refused the launch, so nothing ran. The program got the same error code.
+    try: Check the launch's shape and shared memory, and its error code in the program.
+  multi-device:
+    about: One call launched on several GPUs. CUPTI cannot replay that, so it ran unmeasured.
+    try: Use kprof trace for its time.
+  exiting:
+    about: The launch came while the program ran its exit handlers, when a replay is not safe.
+    try: Launch it before main returns.
+  graph-untimed:
+    about: A CUDA graph was launched, but CUPTI reported none of its kernels.
+    try: Use kprof trace for their times, or run the program with graphs off.
+  legacy-launch:
+    about: The kernel was started by cuLaunch or cuLaunchGrid, so it was only timed.
+    try: Launch it with cuLaunchKernel.
+  green-context:
+    about: CUPTI before 13.3 has no counters for a green context, so the launch was only timed.
+    try: Use an ordinary context while profiling, or a newer CUPTI with --cupti.
+  no-room:
+    aliases: [memory]
+    about: >-
+      As the reason for a skipped launch, "memory" means that the backup of device memory, which a
+      replay needs, would not fit. The launch was only timed.
+    try: Use --replay-mode application, or a smaller input.
+  unsupported:
+    about: This GPU, driver and CUPTI give no counters, so the launch was only timed.
+    try: Run kprof doctor, which names the part at fault.
+  no-range:
+    about: The kernel ran, but CUPTI returned no counters for it.
+    try: Run kprof doctor, and keep the recording with --keep-spool for a bug report.
+  extra-ranges:
+    about: CUPTI counted other kernels along with this one, so kprof dropped the counters.
+    try: Launch from one thread while profiling, or choose a quieter launch with --launch-skip.
+  error:
+    about: A driver or CUPTI call failed during the launch. The run's warnings name it and its code.
+    try: Run kprof doctor, and check that the program runs cleanly without kprof.
+  no-cupti:
+    about: CUPTI could not be loaded, so no launch could be seen or measured.
+    try: Run kprof doctor, or name the library with --cupti.
+  subscriber:
+    about: CUPTI serves one tool at a time, and the program or another profiler holds it.
+    try: Switch the other one off, such as torch.profiler, while kprof runs.

@@ -119,7 +119,9 @@ verdict:
       bound: unknown
       title: No verdict
       say:
-        - This launch was not replayed, so it has no counters.
+        - when: launch.skipped in ('no-range', 'extra-ranges', 'bad-counters', 'error')
+          say: This launch's counters were lost.
+          else: This launch was not replayed, so it has no counters.
         - one_of:
             - {when: "launch.skipped == 'denied'", say: This user may not read them.}
             - {when: "launch.skipped == 'counters-busy'", say: Another tool holds them.}
@@ -127,6 +129,14 @@ verdict:
             - {when: "launch.skipped == 'during-capture'", say: A graph was being captured.}
             - {when: "launch.skipped == 'communication'", say: It waits for another GPU.}
             - {when: "launch.skipped == 'memory'", say: There was no room to back up its memory.}
+            - {when: "launch.skipped == 'busy'", say: Earlier GPU work did not finish in time.}
+            - {when: "launch.skipped == 'green-context'", say: It ran in a green context.}
+            - {when: "launch.skipped == 'legacy-launch'", say: It used cuLaunch or cuLaunchGrid.}
+            - {when: "launch.skipped == 'unsupported'", say: This GPU and CUPTI give none.}
+            - {when: "launch.skipped == 'no-range'", say: CUPTI returned none.}
+            - {when: "launch.skipped == 'extra-ranges'", say: Other kernels were counted with it.}
+            - {when: "launch.skipped == 'bad-counters'", say: They could not be trusted.}
+            - {when: "launch.skipped == 'error'", say: A driver or CUPTI call failed.}
             - "The reason recorded is {launch.skipped}."
       try:
         one_of:
@@ -136,7 +146,15 @@ verdict:
             say: Use kprof trace to see how it overlaps with other work.
           - when: launch.skipped == 'memory'
             say: Use --replay-mode application, or a smaller input.
-          - "Run kprof doctor for the remedy, and then {command_basic}"
+          - when: launch.skipped == 'busy'
+            say: Raise --drain-timeout.
+          - when: launch.skipped == 'green-context'
+            say: Use an ordinary context while profiling, or CUPTI 13.3 or later.
+          - when: launch.skipped == 'legacy-launch'
+            say: Launch it with cuLaunchKernel.
+          - when: launch.skipped in ('denied', 'counters-busy', 'unsupported')
+            say: Run kprof doctor for the remedy, and then profile again.
+          - "See the run's warnings, and kprof explain {launch.skipped}"
 
     - when: >-
         not (has(compute_percent) and has(memory_percent))
@@ -355,6 +373,14 @@ verdict:
       given: {launch.skipped: denied}
       bound: unknown
       says: kprof doctor
+    - name: doctor cannot help a green context
+      given: {launch.skipped: green-context}
+      bound: unknown
+      says: ordinary context
+    - name: replayed in vain
+      given: {launch.skipped: extra-ranges}
+      bound: unknown
+      says: counters were lost
     - name: nothing
       given: {}
       bound: unknown

@@ -66,13 +66,14 @@ static void put_printable(FILE *stream, const char *text, const char *line_prefi
     }
 }
 
-KP_PRINTF(3, 0) static void put_lines(FILE *stream, const char *prefix, const char *format, va_list args) {
+KP_PRINTF(3, 0)
+static void put_lines(FILE *stream, const char *prefix, const char *format, va_list args) {
     char text[16384];
     if (vsnprintf(text, sizeof(text), format, args) >= (int)sizeof(text))
         memcpy(text + sizeof(text) - 4, "...", 4);
     kp_log_progress_end();
     fputs(prefix, stream);
-    put_printable(stream, text, prefix, SIZE_MAX);
+    put_printable(stream, text, *prefix ? prefix : NULL, SIZE_MAX);
     fputc('\n', stream);
     fflush(stream);
 }
@@ -89,6 +90,13 @@ void kp_log_warning(const char *format, ...) {
     va_list args;
     va_start(args, format);
     put_lines(kp_log_stream(), "==WARNING== ", format, args);
+    va_end(args);
+}
+
+void kp_log_plain(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    put_lines(kp_log_stream(), "", format, args);
     va_end(args);
 }
 

@@ -21,6 +21,9 @@ void kp_log_info(const char *format, ...) KP_PRINTF(1, 2);    /* ==PROF== */
 void kp_log_warning(const char *format, ...) KP_PRINTF(1, 2); /* ==WARNING== */
 void kp_log_error(const char *format, ...) KP_PRINTF(1, 2);   /* ==ERROR== */
 
+/* One line with no prefix, to go on from a warning. */
+void kp_log_plain(const char *format, ...) KP_PRINTF(1, 2);
+
 /* One line that replaces itself, only where standard error is a terminal. */
 void kp_log_progress(const char *format, ...) KP_PRINTF(1, 2);
 void kp_log_progress_end(void);

@@ -48,7 +48,6 @@ static enum kp_status take_tally(struct kp_profiling *profiling, struct kp_seen_
                                  const struct kp_seen_tally *tally, struct kp_error *err) {
     uint64_t count = read_counter(process, tally->slot);
     enum kp_outcome outcome = is_filter(tally->reason) ? KP_OUTCOME_FILTERED : KP_OUTCOME_SKIPPED;
-    tally->kernel->launches += count;
     process->launches += count;
     if (tally->reason == KP_REASON_NONE) {
         uint64_t spoilt = take_spoilt(process, tally->kernel, count);
@@ -128,7 +127,10 @@ static enum kp_status log_counts(const struct kp_profiling *profiling, struct kp
     kp_buf_printf(&line, "Profiled %" PRIu64 " of %" PRIu64 " %s",
                   profiling->outcomes[KP_REASON_NONE], seen, kp_launches(seen));
     describe_cost(profiling, &line);
-    if (profiling->timed > 0)
+    if (profiling->replayed == 0 && profiling->outcomes[KP_REASON_NONE] > 0 &&
+        !profiling->application)
+        kp_buf_puts(&line, ", with no counters to read");
+    else if (profiling->timed > 0)
         kp_buf_printf(&line, "; %" PRIu64 " only timed", profiling->timed);
     for (enum kp_reason reason = 0; reason < KP_REASON_COUNT; reason++)
         if (is_filter(reason) && profiling->outcomes[reason] > 0)

@@ -170,7 +170,9 @@ static void add_resources(const struct kp_record_launch *launch, struct kp_value
     add(row, "launch__shared_mem_per_block_dynamic", "byte/block", dynamic);
     add(row, "launch__shared_mem_per_block_driver", "byte/block", reserve);
     add(row, "launch__shared_mem_per_block", "byte/block", fixed + dynamic + reserve);
-    add(row, "launch__shared_mem_config_size", "byte", known(launch->shared_config_bytes));
+    /* An activity record says 0 where it does not know. */
+    add(row, "launch__shared_mem_config_size", "byte",
+        launch->shared_config_bytes > 0 ? (double)launch->shared_config_bytes : NAN);
     add(row, "launch__preferred_shared_mem_carveout", "%", known(launch->carveout_percent));
     add(row, "launch__local_mem_per_thread", "byte/thread", known(launch->local_bytes));
 }

@@ -78,6 +78,10 @@ static enum kp_status say_failure(struct kp_recorder *recorder,
         /* The collector may not ask the driver its version inside cuInit. */
         bool may_be_skew = reason == KP_REASON_UNSUPPORTED || reason == KP_REASON_NO_CUPTI;
         int version = may_be_skew && recorder->is_live ? kp_driver_probe().version : 0;
+        /* Scripts look for these words where the counters could not be had. */
+        if (failure->is_error && reason == KP_REASON_COUNTERS_BUSY)
+            return kp_recorder_say(recorder, level, err, "Failed to prepare kernel profiling: %s",
+                                   failure->message);
         if (version > 0)
             return kp_recorder_say(recorder, level, err, "%s\nThe driver serves CUDA %s.",
                                    failure->message, kp_driver_version_text(version).text);

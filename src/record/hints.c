@@ -241,7 +241,6 @@ static void hint_filter(const struct kp_profiling *profiling, enum kp_reason rea
 
 struct listed {
     const char *name;
-    uint64_t launches;
     size_t distance;
 };
 
@@ -259,21 +258,16 @@ static enum kp_status list_kernels(struct kp_profiling *profiling, struct kp_err
         return kp_fail_nomem(err);
     for (size_t i = 0; i < profiling->kernels.count; i++) {
         const char *name = filtered_name(profiling, i);
-        all[i] = (struct listed){name, profiling->kernels.items[i]->launches,
-                                 typed->count ? kp_text_distance(typed->items[0], name) : 0};
+        all[i] = (struct listed){name, typed->count ? kp_text_distance(typed->items[0], name) : 0};
     }
     qsort(all, profiling->kernels.count, sizeof(*all), compare_listed);
     size_t count = 0;
-    for (size_t i = 0; i < profiling->kernels.count; i++) {
-        if (count > 0 && strcmp(all[count - 1].name, all[i].name) == 0)
-            all[count - 1].launches += all[i].launches;
-        else
+    for (size_t i = 0; i < profiling->kernels.count; i++)
+        if (count == 0 || strcmp(all[count - 1].name, all[i].name) != 0)
             all[count++] = all[i];
-    }
-    kp_log_warning("Available Kernels:");
+    kp_log_plain("Available Kernels:"); /* Scripts take the rest of each line for a name. */
     for (size_t i = 0; i < count && i < MAX_KERNELS_LISTED; i++)
-        kp_log_warning("%zu. %.300s (%" PRIu64 " %s)", i + 1, all[i].name, all[i].launches,
-                       kp_launches(all[i].launches));
+        kp_log_plain("%zu. %s", i + 1, all[i].name);
     if (count > MAX_KERNELS_LISTED)
         kp_log_warning("And %zu more; 'kprof trace' lists them all.", count - MAX_KERNELS_LISTED);
     return KP_OK;

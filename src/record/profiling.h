@@ -21,9 +21,8 @@
 struct kp_seen_kernel {
     struct kp_kernel names;
     size_t index;
-    uint64_t launches; /* of every outcome, once the processes have finished */
-    bool has_target;   /* for --top: the wanted launch came, so no standby is needed */
-    bool differs;      /* between the runs of application replay */
+    bool has_target; /* for --top: the wanted launch came, so no standby is needed */
+    bool differs;    /* between the runs of application replay */
 };
 
 struct kp_seen_device {

@@ -3,16 +3,19 @@
 import json
 import os
 import pty
+import shutil
 import signal
 import struct
 import subprocess
 import time
+import unittest
 
 from harness import CORPUS, KPROF, needs_corpus
 from standin import APP, LiveCase, main
 
 DURATION = "gpu__time_duration.sum"
 CHEAP = ("--metrics", DURATION)
+NOBODY = 65534
 FIVE = "repeat 5 { launch k%i }"
 
 
@@ -137,6 +140,22 @@ class MainJob(LiveCase):
         self.assertRegex(page, r"(==PROF== Process \d+ \(app\): 1 of 1 launch profiled.\n){2}"
                                r"==PROF== Process \d+ \(app\): 2 of 2 launches")
 
+    @unittest.skipUnless(shutil.which("localedef") and os.path.exists("/usr/share/i18n/locales"),
+                         "building a locale needs the locales package")
+    def test_a_program_that_sets_its_locale_changes_no_figure(self):
+        subprocess.run(["localedef", "-i", "fr_FR", "-f", "ISO-8859-1", self.dir / "fr_FR"],
+                       check=True)
+
+        def rows(locale):
+            said = self.live("--metrics", f"{DURATION},launch__waves_per_multiprocessor", "--csv",
+                             program=f"setlocale {locale}; launch a",
+                             env={"LOCPATH": str(self.dir), "LC_ALL": locale}).stdout
+            return [line.split(",", 2)[2] for line in said.splitlines() if line.startswith('"')]
+
+        french = rows("fr_FR")
+        self.assertIn('"3.878', french[-1])
+        self.assertEqual(french, rows("C"))
+
     def test_a_terminal_gets_a_progress_line_and_a_long_run_a_way_out(self):
         self.scenario("fault slow-replay kernel=slow n=400")
         leader, follower = pty.openpty()
@@ -204,6 +223,22 @@ class Endings(LiveCase):
         self.assertEqual(len(self.json("-i", left_behind)["launches"]), 5)
         self.run_until("exit 0")
         self.assert_kept(5, complete=True)
+
+    def test_a_run_killed_in_its_turn_on_the_gpu_blocks_no_other_user(self):
+        process = self.start(*CHEAP, "-o", "run", scenario="fault hung-replay kernel=stuck",
+                             program="thread { await-call cuptiRangeProfilerStart; touch held }; "
+                                     "launch stuck")
+        self.await_file("held")
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate(timeout=60)
+        self.forget_calls()
+        # Only root can become someone else, who must be able to reach the build.
+        folders = [*KPROF.parents, *self.dir.parents]
+        can_switch = os.geteuid() == 0 and all(path.stat().st_mode & 1 for path in folders)
+        for folder in self.dir, self.dir / "tmp":
+            folder.chmod(0o1777)
+        said = self.live(*CHEAP, program="launch next", user=NOBODY if can_switch else None).stdout
+        self.assertIn("Profiled 1 of 1 launch in 1 pass", said)
 
     def test_kill_ends_the_program_behind_a_wrapper_once_the_count_is_met(self):
         self.kprof(*CHEAP, "-o", "run", "-c", 2, "--kill", "yes", "sh", "-c",

@@ -2,10 +2,11 @@
 
 import ctypes
 import json
+import re
 import shlex
 import unittest
 
-from harness import Case
+from harness import ROOT, Case
 from standin import APP, LiveCase, main
 
 PROGRAM = "push step; repeat 3 { launch _ZN2ns5scaleIfEEvPT_i }; pop; launch vectorAdd"
@@ -56,8 +57,7 @@ class NothingProfiled(LiveCase):
     def test_the_counts_and_the_kernels_are_listed(self):
         said = self.empty_run("-k", "scale", "-s", 5)
         self.assertIn("0 of 4 launches; --kernel-name dropped 1; --launch-skip dropped 3", said)
-        self.assertIn("Available Kernels:\n==WARNING== 1. scale (3 launches)\n"
-                      "==WARNING== 2. vectorAdd (1 launch)\n", said)
+        self.assertIn("\nAvailable Kernels:\n1. scale\n2. vectorAdd\n", said)
 
     def test_misses_that_no_command_mends(self):
         cases = [
@@ -90,14 +90,23 @@ class MachineRefuses(LiveCase):
                                  scenario=f"kernel * ns=12500\nfail {failure}", status=1)
                 self.assertEqual((done.stdout + done.stderr).count(token), 1)
                 self.assertIn("finished", done.stdout)
+                self.assertEqual("Failed to prepare kernel" in done.stdout, reason == "busy")
                 launches = self.json()["launches"]
                 self.assertEqual(len(launches), 2)
                 for launch in launches:
                     metrics = launch["metrics"]
                     self.assertEqual(metrics["gpu__time_duration.sum"], 12500)
                     self.assertEqual(metrics["sm__maximum_warps_per_active_cycle_pct"], 100)
+                    self.assertIsNone(metrics.get("launch__shared_mem_config_size"))
                     self.assertEqual(set(launch["missing"].values()), {reason})
                     self.assertEqual(launch["verdict"]["bound"], "unknown")
+
+    def test_every_reason_for_a_skipped_launch_can_be_explained(self):
+        source = (ROOT / "src" / "spool" / "reasons.c").read_text()
+        reasons = re.findall(r'= \{"([a-z-]+)",\s+"[^-]', source) + ["bad-counters"]
+        self.assertGreater(len(reasons), 15)
+        for reason in reasons:
+            self.assertIn("(a term)", self.kprof("explain", reason).stdout)
 
     def test_each_mismatch_has_its_own_message(self):
         cases = [
@@ -160,7 +169,8 @@ class BeforeTheRun(Case):
                      ["--mode", "attach"], ["--range-filter", ":1:"]):
             self.assertIn("not supported", self.error(*args, "true"))
         warned = {("--clock-control", "base"): True, ("--clock-control", "none"): False,
-                  ("--graph-profiling", "node"): False, ("--call-stack",): True}
+                  ("--graph-profiling", "node"): False, ("--call-stack",): True,
+                  ("--profile-child-processes", "--verbose"): False}
         for args, is_warned in warned.items():
             done = self.kprof(*args, "--list-sets")
             self.assertEqual("is ignored" in done.stdout + done.stderr, is_warned, args)
