@@ -41,7 +41,7 @@ static struct kp_heat_line *need_line(struct kp_heat *heat, struct kp_sample_fra
 
 static bool count_in(struct kp_heat *heat, struct kp_heat_line *line,
                      const struct kp_instruction *instruction) {
-    if (!line || instruction->samples == 0)
+    if (!line || !instruction->stalls)
         return line != NULL;
     if (!line->stalls)
         line->stalls =

@@ -22,7 +22,7 @@ struct kp_cubin_functions {
 };
 
 /* What is no cubin has no functions. It fails only when out of memory. */
-enum kp_status kp_cubin_functions_read(const void *image, size_t size,
+enum kp_status kp_cubin_functions_read(const void *bytes, size_t size,
                                        struct kp_cubin_functions *out, struct kp_error *err);
 
 /* The name of the compiler's helper, such as the slow path of a division, that lies at this place
