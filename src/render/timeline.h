@@ -20,10 +20,12 @@ enum kp_status kp_timeline_write_overview(struct kp_out *out, const struct kp_tr
                                           struct kp_error *err);
 void kp_timeline_write_flame(struct kp_out *out, const struct kp_trace_stats *stats);
 
-/* The share of a device's span in which it had work, as the table of GPU use gives it. */
-static inline double kp_timeline_busy_percent(const struct kp_device_stats *device) {
-    double span_ns = (double)device->busy_ns + (double)device->idle_ns;
-    return span_ns > 0 ? 100 * (double)device->busy_ns / span_ns : NAN;
-}
+/* The time that the page draws. Events that cross --from or --to are kept whole, but beyond those
+ * the rest is missing, and a GPU would seem idle. */
+struct kp_timeline_span {
+    int64_t start_ns, span_ns;
+};
+
+struct kp_timeline_span kp_timeline_span(const struct kp_trace_stats *stats);
 
 #endif

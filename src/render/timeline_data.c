@@ -28,11 +28,7 @@ static void describe_device(struct kp_json *json, const struct kp_trace_page *pa
     kp_timeline_json_text(json, "about", kp_text_or(device->name, ""), LONGEST_LABEL);
     kp_json_integer(json, "device", device - page->trace->devices);
     kp_json_integer(json, "ordinal", device->ordinal);
-    for (size_t i = 0; i < page->stats->device_count && !page->trace->lacks_kernels; i++)
-        if (page->stats->devices[i].device == device)
-            kp_json_string(
-                json, "busy",
-                kp_number_spoken(kp_timeline_busy_percent(&page->stats->devices[i]), "%").text);
+    kp_json_bool(json, "hasAllWork", !page->trace->lacks_kernels);
 }
 
 static void describe_process(struct kp_json *json, const struct kp_process *process) {
@@ -125,6 +121,9 @@ static void describe(struct data *data) {
     kp_buf_truncate(&data->index.buf, 0);
     kp_json_object(&json, NULL);
     kp_json_string(&json, "origin", origin);
+    struct kp_timeline_span span = kp_timeline_span(data->page->stats);
+    kp_json_number(&json, "first", since_origin(data->page, span.start_ns));
+    kp_json_number(&json, "last", since_origin(data->page, span.start_ns + span.span_ns));
     describe_groups(&json, data);
     describe_gaps(&json, data->page);
     kp_json_end(&json);
@@ -137,26 +136,38 @@ static size_t room_for_events(const struct data *data) {
     return room > FEWEST_PACKED_BYTES ? room : FEWEST_PACKED_BYTES;
 }
 
-/* The lowest level above the layout's that promises to fit. */
-static unsigned next_level(const struct kp_lanes *layout, size_t room) {
-    double record_bytes = (double)layout->byte_count / (double)layout->records;
-    if (layout->level == 0)
+/* The least further merging that promises to fit. GPU work matters most, so it stays whole for as
+ * long as that leaves the threads a fair share. */
+static struct kp_lanes next_attempt(const struct kp_lanes *last, size_t room) {
+    struct kp_lanes next = {.words = last->words, .most_bytes = last->most_bytes};
+    bool is_work_whole = last->level == 0 || last->spares_work;
+    next.spares_work =
+        is_work_whole && last->work_bytes <= room / 5 * 4 && last->level < KP_MERGE_LEVELS;
+    if (last->spares_work && !next.spares_work) {
+        next.level = 1;
+        return next;
+    }
+    size_t spared_bytes = next.spares_work ? last->work_bytes : 0;
+    uint64_t records = last->records - (next.spares_work ? last->work_records : 0);
+    double record_bytes = (double)(last->byte_count - spared_bytes) / (double)records;
+    if (last->level == 0)
         record_bytes *= 1.5; /* a block takes more than an event */
-    uint64_t records = layout->records;
-    unsigned level = layout->level;
-    do
-        records -= layout->joins_at[++level];
-    while (level < KP_MERGE_LEVELS && (double)records * record_bytes > (double)room);
-    return level;
+    next.level = last->level;
+    do {
+        next.level++;
+        records -=
+            last->joins_at[next.level] - (next.spares_work ? last->work_joins_at[next.level] : 0);
+    } while (next.level < KP_MERGE_LEVELS &&
+             (double)records * record_bytes > (double)(room - spared_bytes));
+    return next;
 }
 
-/* One walk if everything fits, and two or three if not. At the top level each lane is a single
+/* One walk if everything fits, and a few if not. At the top level each lane is a single
  * block, which always fits. */
 static enum kp_status fit(struct data *data, struct kp_error *err) {
-    for (unsigned level = 0;;) {
+    for (struct kp_lanes attempt = {.words = &data->words, .most_bytes = DATA_BYTES};;) {
         kp_lanes_free(&data->layout);
-        data->layout =
-            (struct kp_lanes){.words = &data->words, .level = level, .most_bytes = DATA_BYTES};
+        data->layout = attempt;
         KP_TRY(kp_lanes_fill(&data->layout, err));
         describe(data);
         if (kp_out_failed(&data->index))
@@ -171,7 +182,7 @@ static enum kp_status fit(struct data *data, struct kp_error *err) {
         } else if (fits) {
             return KP_OK;
         } else {
-            level = next_level(&data->layout, room);
+            attempt = next_attempt(&data->layout, room);
         }
     }
 }
@@ -189,6 +200,8 @@ static void write_omissions(struct kp_out *out, const struct data *data) {
     if (layout->level > 0)
         kp_out_printf(out, " Neighbours were merged only if shorter than %s.",
                       kp_number_spoken(ldexp(1, (int)layout->level), "ns").text);
+    if (layout->spares_work && !layout->stacked)
+        kp_out_puts(out, " No GPU work was merged.");
     if (layout->stacked)
         kp_out_printf(out,
                       " Events that overlap too deeply share their row's last line; a row has at "

@@ -16,17 +16,26 @@ struct coverage {
 
 struct overview {
     const struct kp_trace_stats *stats;
+    struct kp_timeline_span span;
     size_t device_count;
     struct {
         struct coverage work, kernels;
     } devices[MOST_DEVICES];
 };
 
-static void cover(struct coverage *coverage, const struct kp_trace_stats *stats,
+struct kp_timeline_span kp_timeline_span(const struct kp_trace_stats *stats) {
+    const struct kp_window *window = &stats->trace->window;
+    int64_t from_ns = kp_larger(stats->start_ns, window->has_from ? window->from_ns : INT64_MIN);
+    int64_t to_ns =
+        kp_smaller(stats->start_ns + stats->span_ns, window->has_to ? window->to_ns : INT64_MAX);
+    return (struct kp_timeline_span){from_ns, kp_larger(to_ns - from_ns, 1)};
+}
+
+static void cover(struct coverage *coverage, struct kp_timeline_span span,
                   const struct kp_event *event) {
-    double bin_ns = (double)stats->span_ns / BINS;
-    int64_t from_ns = kp_larger(event->start_ns - stats->start_ns, coverage->until_ns);
-    int64_t to_ns = kp_smaller(event->end_ns - stats->start_ns, stats->span_ns);
+    double bin_ns = (double)span.span_ns / BINS;
+    int64_t from_ns = kp_larger(event->start_ns - span.start_ns, coverage->until_ns);
+    int64_t to_ns = kp_smaller(event->end_ns - span.start_ns, span.span_ns);
     if (to_ns <= from_ns)
         return;
     coverage->until_ns = to_ns;
@@ -45,9 +54,9 @@ static enum kp_status add_work(const struct kp_event *event, void *context, stru
     for (size_t i = 0; i < overview->device_count; i++) {
         if (stats->devices[i].device != device)
             continue;
-        cover(&overview->devices[i].work, stats, event);
+        cover(&overview->devices[i].work, overview->span, event);
         if (event->kind == KP_EVENT_KERNEL)
-            cover(&overview->devices[i].kernels, stats, event);
+            cover(&overview->devices[i].kernels, overview->span, event);
     }
     return KP_OK;
 }
@@ -78,7 +87,8 @@ static void put_overview(struct kp_out *out, const struct overview *overview) {
                   "<p class=\"ends\"><span>%.6f s</span><span>%.6f s</span></p><p class=\"about\">"
                   "Height is how busy the GPU was: <i class=\"is-kernel\"></i>with kernels, or "
                   "<i class=\"is-copy\"></i>only with copies.",
-                  (double)stats->start_ns / 1e9, (double)(stats->start_ns + stats->span_ns) / 1e9);
+                  (double)overview->span.start_ns / 1e9,
+                  (double)(overview->span.start_ns + overview->span.span_ns) / 1e9);
     if (stats->device_count > overview->device_count)
         kp_out_printf(out, " These are the first %zu of %zu GPUs.", overview->device_count,
                       stats->device_count);
@@ -94,6 +104,7 @@ enum kp_status kp_timeline_write_overview(struct kp_out *out, const struct kp_tr
     if (!overview)
         return kp_fail_nomem(err);
     overview->stats = stats;
+    overview->span = kp_timeline_span(stats);
     overview->device_count = (size_t)kp_smaller((int64_t)stats->device_count, MOST_DEVICES);
     struct kp_trace_query query = {.kinds = KP_KINDS_GPU, .with_hidden = true};
     enum kp_status status = kp_trace_walk(page->trace, &query, add_work, overview, err);

@@ -55,6 +55,8 @@ static void close_block(struct kp_lanes *layout, struct kp_lane *lane) {
     lane->records++;
     layout->records++;
     layout->byte_count += record.length;
+    layout->work_records += band == KP_BAND_WORK;
+    layout->work_bytes += band == KP_BAND_WORK ? record.length : 0;
     if (layout->byte_count <= layout->most_bytes)
         kp_buf_add(&lane->bytes, record.bytes, record.length);
 }
@@ -89,9 +91,11 @@ static void add_to_lane(struct kp_lanes *layout, struct kp_lane *lane,
     } else {
         bool overlaps = event->start_ns < lane->open.end_ns;
         unsigned level = overlaps ? 0 : joining_level(lane, event);
+        bool is_work = band_of(event->kind) == KP_BAND_WORK;
         layout->joins_at[level]++;
+        layout->work_joins_at[level] += is_work;
         layout->stacked += overlaps;
-        if (level <= layout->level) {
+        if (level <= (is_work && layout->spares_work ? 0 : layout->level)) {
             merge(&lane->open, event);
         } else {
             close_block(layout, lane);

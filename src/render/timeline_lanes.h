@@ -56,20 +56,23 @@ struct kp_lane_row {
     KP_ARRAY(struct kp_lane) lanes;
 };
 
-/* Set the first three, and zero the rest. */
+/* Set the first four, and zero the rest. */
 struct kp_lanes {
     struct kp_timeline_words *words;
     /* Neighbours are merged if each is shorter than 2^level ns and they start within the same
      * 2^level ns. Level 0 merges none. */
     unsigned level;
+    bool spares_work;  /* the level applies to threads only */
     size_t most_bytes; /* beyond this, bytes are counted and not kept */
 
     KP_ARRAY(struct kp_lane_row) rows; /* streams by device, then threads by process */
-    size_t byte_count;
+    size_t byte_count, work_bytes;
     uint64_t events, records, merged_events, blocks;
-    uint64_t stacked;                       /* merged for want of a lane, whatever the level */
-    uint64_t left_out;                      /* for want of a row */
-    uint64_t joins_at[KP_MERGE_LEVELS + 1]; /* events that first join a neighbour at each level */
+    uint64_t stacked;  /* merged for want of a lane, whatever the level */
+    uint64_t left_out; /* for want of a row */
+    uint64_t work_records;
+    /* How many events first join a neighbour at each level: of all, and of GPU work. */
+    uint64_t joins_at[KP_MERGE_LEVELS + 1], work_joins_at[KP_MERGE_LEVELS + 1];
     /* Private. */
     uint32_t *row_of; /* index + 1, by track and band */
     size_t lane_count;

@@ -8,6 +8,12 @@ enum { MOST_TILED_DEVICES = 4, LONGEST_TITLE = 120, LONGEST_COMMAND = 600 };
 
 #define SPOKEN_NS(ns) kp_number_spoken((double)(ns), "ns").text
 
+/* The share of a device's span in which it had work, as the table of GPU use gives it. */
+static double busy_percent(const struct kp_device_stats *device) {
+    double span_ns = (double)device->busy_ns + (double)device->idle_ns;
+    return span_ns > 0 ? 100 * (double)device->busy_ns / span_ns : NAN;
+}
+
 /* `value` is escaped, and the tile is left open for a line about it. */
 static void open_tile(struct kp_out *out, const char *title, const char *value) {
     kp_html_wrap(out, "<div><dt>", title, "</dt>");
@@ -22,10 +28,13 @@ static void put_device_tile(struct kp_out *out, const struct kp_trace *trace,
                             const struct kp_device_stats *device) {
     char title[160];
     snprintf(title, sizeof(title), "%s busy", kp_trace_device_label(trace, device->device).text);
-    open_tile(out, title, kp_number_spoken(kp_timeline_busy_percent(device), "%").text);
-    kp_out_printf(out, "<span>kernels %s,</span> <span>only copies %s,</span> <span>idle %s</span>",
-                  SPOKEN_NS(device->kernel_ns), SPOKEN_NS(device->busy_ns - device->kernel_ns),
-                  SPOKEN_NS(device->idle_ns));
+    open_tile(out, title, kp_number_spoken(busy_percent(device), "%").text);
+    kp_out_printf(out, "of %s, first work to last: <span>kernels %s,</span> ",
+                  SPOKEN_NS(device->busy_ns + device->idle_ns), SPOKEN_NS(device->kernel_ns));
+    if (device->busy_ns > device->kernel_ns)
+        kp_out_printf(out, "<span>only copies %s,</span> ",
+                      SPOKEN_NS(device->busy_ns - device->kernel_ns));
+    kp_out_printf(out, "<span>idle %s</span>", SPOKEN_NS(device->idle_ns));
     double span_ns = fmax((double)device->busy_ns + (double)device->idle_ns, 1);
     kp_out_printf(out,
                   "<span class=\"split\"><i class=\"is-kernel\" style=\"width:%.1f%%\"></i>"
@@ -57,9 +66,9 @@ static void put_tiles(struct kp_out *out, const struct kp_trace_page *page) {
         const struct kp_device_stats *least = stats->devices;
         const struct kp_device_stats *most = stats->devices;
         for (size_t i = 1; i < stats->device_count; i++) {
-            double percent = kp_timeline_busy_percent(&stats->devices[i]);
-            least = percent < kp_timeline_busy_percent(least) ? &stats->devices[i] : least;
-            most = percent >= kp_timeline_busy_percent(most) ? &stats->devices[i] : most;
+            double percent = busy_percent(&stats->devices[i]);
+            least = percent < busy_percent(least) ? &stats->devices[i] : least;
+            most = percent >= busy_percent(most) ? &stats->devices[i] : most;
         }
         kp_out_printf(out, "<div><dt>GPUs</dt><dd><b>%zu</b> <small>", stats->device_count);
         kp_out_puts(out, "the most and the least busy follow");
@@ -104,6 +113,7 @@ static void put_viewer(struct kp_out *out) {
         "<span><button id=\"zoom-out\" aria-label=\"Zoom out\">−</button>"
         "<button id=\"zoom-in\" aria-label=\"Zoom in\">+</button>"
         "<button id=\"zoom-all\">Show all</button>"
+        "<button id=\"zoom-work\" hidden>GPU work</button>"
         "<button id=\"measure\" aria-pressed=\"false\">Measure</button></span>"
         "<span class=\"find\"><input type=\"search\" id=\"find\" placeholder=\"Search events\" "
         "aria-label=\"Search events\">"

@@ -41,7 +41,8 @@ const inView = (page) => page.evaluate(() => {
   const { from, to } = timelineView.state;
   return [from, to].map((time) => time + Number(timelineData.origin));
 });
-const near = (got, want, slack) => assert.ok(Math.abs(got - want) <= slack, `${got} is not ${want}`);
+const near = (got, want, slack) =>
+  assert.ok(Math.abs(got - want) <= slack, `${got} is not ${want}`);
 
 /** The point of the window at which a band's first lane shows a time. */
 async function pointAt(page, band, ns) {
@@ -133,6 +134,24 @@ test("reads without scripts", () => withPage(html, { javaScriptEnabled: false },
   near(step.width / all.width, 350 / 470, 0.002);
 }));
 
+test("labels synthetic data, also in what it copies for a wiki", () => {
+  const path = SMALL.replace(".sqlite", ".kprof");
+  kprof("-i", SMALL, "-o", path);
+  python(`import sqlite3, sys
+with sqlite3.connect(sys.argv[1]) as db: db.execute("UPDATE run SET origin = 'synthetic'")`, path);
+  const options = { permissions: ["clipboard-read", "clipboard-write"] };
+  return withPage(pageOf(path), options, async (page) => {
+    assert.match(await page.innerText("header"), /Synthetic data/);
+    await page.locator(".copy button", { hasText: "Markdown" }).click();
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()),
+      kprof("-i", path, "--format", "markdown"));
+  });
+});
+
+test("draws only the window", () => withPage(
+  pageOf(SMALL, "--from", "100us", "--to", "500us"), {},
+  async (page) => assert.deepEqual(await inView(page), [100000, 500000])));
+
 test("pinches on a phone, and keeps a filtered GPU's load", () => withPage(
   pageOf(SMALL, "--kernel-name", "second"), { viewport: PHONE, hasTouch: true }, async (page) => {
     const [x, y] = await pointAt(page, "work", 200000);
@@ -171,7 +190,8 @@ for stream in range(2000):
 for (const name of ["h100-two-gpus", "streams", "copies", "no-kernels"]) {
   test(`holds what plain SQL finds in ${name}`, needsCorpus, () => {
     const path = join(CORPUS, "traces", `${name}.sqlite`);
-    const tables = { KERNEL: ["kernel"], MEMCPY: ["copy"], RUNTIME: ["runtime", "driver", "inner"] };
+    const tables =
+      { KERNEL: ["kernel"], MEMCPY: ["copy"], RUNTIME: ["runtime", "driver", "inner"] };
     const { devices } = JSON.parse(kprof("-i", path, "--format", "json"));
     return withPage(pageOf(path), { colorScheme: "dark" }, async (page) => {
       for (const [table, kinds] of Object.entries(tables)) {
@@ -180,7 +200,8 @@ for (const name of ["h100-two-gpus", "streams", "copies", "no-kernels"]) {
             .filter((at) => wanted.includes(timelineData.details[lane.details[at]].kind))
             .map((at) => [timelineData.absolute(lane.starts[at]),
               timelineData.absolute(lane.ends[at]), lane.correlations[at]].join())), kinds);
-        const rows = sql(path, `SELECT start, end, correlationId FROM CUPTI_ACTIVITY_KIND_${table}`);
+        const rows =
+          sql(path, `SELECT start, end, correlationId FROM CUPTI_ACTIVITY_KIND_${table}`);
         assert.deepEqual(held.sort(), rows.map((row) => row.join()).sort());
       }
       const busy = await page.evaluate(() => [...timelineLoad.loads].map(([group, loads]) =>

@@ -59,15 +59,23 @@
   byId("measure").addEventListener("click", toggleMeasuring);
   timelinePointer.listen();
 
-  const hasSeveralGpus = timelineData.groups.filter((group) => group.busy).length > 1;
+  // Set-up often takes most of a trace, and leaves the GPU's work a sliver.
+  const work = lanes.filter(({ row }) => row.band === "work");
+  const workFrom = work.reduce((time, { starts }) => Math.min(time, starts[0]), last);
+  const workTo = work.reduce((time, { ends }) => Math.max(time, ends[ends.length - 1]), first);
+  byId("zoom-work").hidden = !work.length || workTo - workFrom > 0.8 * (last - first);
+  byId("zoom-work").addEventListener("click", () => view.show(workFrom, workTo));
+
+  const gpus = timelineData.groups.filter(({ device }) => device !== undefined);
   for (const gap of timelineData.gaps) {
-    const group = timelineData.groups.find(({ device }) => device === gap.device);
-    const where = group && hasSeveralGpus ? `, ${group.title}` : "";
+    const group = gpus.find(({ device }) => device === gap.device);
+    const where = group && gpus.length > 1 ? `, ${group.title}` : "";
     byId("gaps").hidden = false;
     byId("gaps").append(button(`${duration(gap.duration)}${where}`, () => {
       view.select(null, { from: gap.start, to: gap.start + gap.duration, gap });
       timelineDetails.fitSelection();
-      view.scrollTo((state.strips.find((strip) => strip.group === group)?.top ?? 0) - frame.scrollTop);
+      const heading = state.strips.find((strip) => strip.group === group);
+      view.scrollTo((heading?.top ?? 0) - frame.scrollTop);
     }));
   }
 
@@ -79,7 +87,8 @@
 
   let isDue = false;
   function refresh() {
-    byId("shown").textContent = `Showing ${duration(state.to - state.from)} of ${duration(last - first)}`;
+    byId("shown").textContent =
+      `Showing ${duration(state.to - state.from)} of ${duration(last - first)}`;
     if (isDue) return;
     isDue = true;
     requestAnimationFrame(() => {

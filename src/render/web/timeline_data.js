@@ -20,8 +20,8 @@
  *
  * @typedef {{group: Group, band: string, process: number, pid: number, id: number | null,
  *   name: string, lanes: Lane[]}} Row
- * @typedef {{title: string, about: string, device?: number, ordinal?: number, busy?: string,
- *   rows: Row[]}} Group A GPU, or a process.
+ * @typedef {{title: string, about: string, device?: number, ordinal?: number,
+ *   hasAllWork?: boolean, rows: Row[]}} Group A GPU, or a process.
  * @typedef {{device: number, start: number, duration: number, callTime?: number,
  *   ownTime?: number, before?: string, after?: string, call?: string, range?: string}} Gap
  * @typedef {{lane: Lane, at: number}} Item One record.
@@ -34,7 +34,8 @@ const timelineData = (() => {
 
   /**
    * @type {{names: string[][], details: Details[], leftOut: number, layout: {origin: string,
-   *   gaps: Gap[], groups: (Omit<Group, "rows"> & {rows: PackedRow[]})[]}}}
+   *   first: number, last: number, gaps: Gap[],
+   *   groups: (Omit<Group, "rows"> & {rows: PackedRow[]})[]}}}
    */
   const index = JSON.parse(timelineText.byId("timeline-index").textContent ?? "");
   const origin = BigInt(index.layout.origin);
@@ -135,8 +136,7 @@ const timelineData = (() => {
   return {
     names: index.names, details: index.details, gaps: index.layout.gaps, leftOut: index.leftOut,
     origin, groups, lanes, countBelow, linksOf,
-    first: lanes.reduce((time, lane) => Math.min(time, lane.starts[0]), 0),
-    last: lanes.reduce((time, lane) => Math.max(time, lane.ends[lane.ends.length - 1]), 1),
+    first: index.layout.first, last: index.layout.last,
     hasBlocks: lanes.some((lane) => lane.blocks.size > 0),
     /** @param {number} time */
     absolute: (time) => origin + BigInt(Math.round(time)),

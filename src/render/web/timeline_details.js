@@ -30,7 +30,8 @@ const timelineDetails = (() => {
   /** @param {Record<string, string | number | undefined>} facts */
   const listFacts = (facts) => element("dl", "facts", ...Object.entries(facts)
     .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => element("div", "", element("dt", "", key), element("dd", "", `${value}`))));
+    .map(([key, value]) =>
+      element("div", "", element("dt", "", key), element("dd", "", `${value}`))));
 
   /** @type {(from: number, to: number) => HTMLElement} */
   const offerWindow = (from, to) => element("p", "about", "For a page of this span alone: ",
@@ -56,13 +57,15 @@ const timelineDetails = (() => {
   function listLinks({ lane, at }) {
     const { links } = state;
     const isWork = lane.row.band === "work";
-    const mayHide = lane.correlations[at] > 0 && (timelineData.hasBlocks || timelineData.leftOut > 0);
+    const mayHide =
+      lane.correlations[at] > 0 && (timelineData.hasBlocks || timelineData.leftOut > 0);
     const caveat = mayHide && !(isWork && links.length)
       ? [element("p", "about", "Links to events that were merged or left out are not shown.")] : [];
     if (!links.length && isWork && !mayHide)
       return [element("p", "about", "The call that issued this is not in the timeline.")];
     if (!links.length) return caveat;
-    const lead = isWork ? "Issued by" : links.length > 1 ? `Issued ${count(links.length)}` : "Issued";
+    const lead =
+      isWork ? "Issued by" : links.length > 1 ? `Issued ${count(links.length)}` : "Issued";
     const more = links.length > MOST_LINKS ? [`and ${count(links.length - MOST_LINKS)} more`] : [];
     const buttons = links.slice(0, MOST_LINKS).map((link) =>
       button(`${clip(nameOf(link), 60)}, ${duration(lengthOf(link))}`, () => follow(link)));
@@ -78,7 +81,8 @@ const timelineDetails = (() => {
   function describeItem(item) {
     const { lane, at } = item;
     const block = lane.blocks.get(at);
-    const where = `${lane.row.group.title}, ${timelineView.trackOf(lane.row).replace(/^./, (s) => s.toLowerCase())}`;
+    const track = timelineView.trackOf(lane.row);
+    const where = `${lane.row.group.title}, ${track[0].toLowerCase()}${track.slice(1)}`;
     const start = `${seconds(absolute(startOf(item)))} s`;
     if (block) {
       return [heading("Merged block", titleOf(item)), listFacts({
@@ -99,7 +103,8 @@ const timelineDetails = (() => {
       ...facts,
       "After its call began": call && duration(startOf(item) - startOf(call)),
       Correlation: lane.correlations[at] || undefined,
-    }), ...listLinks(item), ...(fullName ? [element("p", "about", element("code", "", fullName))] : [])];
+    }), ...listLinks(item),
+    ...(fullName ? [element("p", "about", element("code", "", fullName))] : [])];
   }
 
   /** @param {{from: number, to: number, gap?: Gap}} span */
@@ -107,9 +112,10 @@ const timelineDetails = (() => {
     /** @type {Record<string, string | undefined>} */
     const facts = { From: `${seconds(absolute(from))} s`, To: `${seconds(absolute(to))} s` };
     if (gap) {
-      facts["In the program's own code"] = gap.ownTime === undefined ? undefined : duration(gap.ownTime);
+      if (gap.ownTime !== undefined) facts["In the program's own code"] = duration(gap.ownTime);
       if (gap.call) facts[`In ${gap.call}`] = duration(gap.callTime ?? 0);
-      Object.assign(facts, { "NVTX range": gap.range, "Work before": gap.before, "Next work": gap.after });
+      Object.assign(facts,
+        { "NVTX range": gap.range, "Work before": gap.before, "Next work": gap.after });
     }
     for (const [group, { work, kernels }] of [...timelineLoad.loads].slice(0, MOST_DEVICES)) {
       if (gap || to === from) break;

@@ -173,6 +173,9 @@ const timelineDraw = (() => {
     write(label, "card", x + 6, 14.5, width);
   }
 
+  /** @param {string} label of a row, for a phone */
+  const shorten = (label) => label.replace("CUDA calls", "API").replace(/( calls)? ·/, "");
+
   function draw() {
     const { width, height, gutter } = state;
     canvas.width = Math.round(width * devicePixelRatio);
@@ -202,7 +205,7 @@ const timelineDraw = (() => {
       const y = Math.min(Math.max(top, RULER) + 12.5, top + tall - 11);
       const sign = state.folded.has(group) ? "▸" : "▾";
       if (isHeading) write(`${sign} ${label}`, "ink", 6, y, width - 12);
-      else write(gutter < 100 ? label.split(" · ")[0] : label, "soft", 6, y, gutter - 8);
+      else write(gutter < 100 ? shorten(label) : label, "soft", 6, y, gutter - 8);
     }
     pen.font = FONT;
     box("card", 0, 0, width, RULER);

@@ -13,7 +13,8 @@ const timelineLoad = (() => {
   const { countBelow, details } = timelineData;
 
   /** @param {number} count */
-  const makeSteps = (count) => ({ times: new Float64Array(count), levels: new Float64Array(count) });
+  const makeSteps = (count) =>
+    ({ times: new Float64Array(count), levels: new Float64Array(count) });
 
   /**
    * @param {Lane} lane
@@ -90,7 +91,7 @@ const timelineLoad = (() => {
   const loads = new Map();
   // With streams missing, a GPU would seem idler than it was.
   for (const group of timelineData.leftOut ? [] : timelineData.groups) {
-    if (group.busy === undefined) continue;
+    if (!group.hasAllWork) continue;
     const lanes = group.rows.flatMap((row) => row.lanes);
     loads.set(group, { work: loadOf(lanes, false), kernels: loadOf(lanes, true) });
   }

@@ -45,7 +45,8 @@ const timelinePointer = (() => {
     if (!item) return "";
     const { countBelow } = timelineData;
     const others = countBelow(item.lane.starts, to) - countBelow(item.lane.ends, from) - 1;
-    return `${clip(timelineDetails.titleOf(item), 160)}\n${duration(timelineDetails.lengthOf(item))}`
+    const { titleOf, lengthOf } = timelineDetails;
+    return `${clip(titleOf(item), 160)}\n${duration(lengthOf(item))}`
       + (others > 0 ? `; ${count(others)} more here, so zoom in` : "");
   }
 

@@ -39,8 +39,8 @@ const timelineSearch = (() => {
   }
 
   /** @type {(lane: Lane, item: Item) => number} how many of a lane's records come before an item */
-  const countBefore = (lane, item) => (lane === item.lane ? item.at
-    : countBelow(lane.starts, item.lane.starts[item.at] + (lane.order < item.lane.order ? 0.5 : 0)));
+  const countBefore = (lane, item) => (lane === item.lane ? item.at : countBelow(
+    lane.starts, item.lane.starts[item.at] + (lane.order < item.lane.order ? 0.5 : 0)));
 
   /** @type {(from: Item | null, direction: number) => Item | null} */
   const nearest = (from, direction) => {
@@ -51,7 +51,8 @@ const timelineSearch = (() => {
       let at = direction > 0 ? before + Number(lane === from?.lane) : before - 1;
       while (at >= 0 && at < lane.starts.length && !hitsIn(lane, at)) at += direction;
       if (at < 0 || at >= lane.starts.length) continue;
-      if (!best || direction * (lane.starts[at] - best.lane.starts[best.at]) < 0) best = { lane, at };
+      if (!best || direction * (lane.starts[at] - best.lane.starts[best.at]) < 0)
+        best = { lane, at };
     }
     return best;
   };

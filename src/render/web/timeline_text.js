@@ -37,7 +37,8 @@ const timelineText = (() => {
    * @param {string} text
    * @param {number} longest
    */
-  const clip = (text, longest) => (text.length > longest ? `${text.slice(0, longest - 1)}…` : text);
+  const clip = (text, longest) =>
+    (text.length > longest ? `${text.slice(0, longest - 1)}…` : text);
 
   /** @param {string} id of an element that the page always has */
   const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

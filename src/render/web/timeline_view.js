@@ -58,7 +58,7 @@ const timelineView = (() => {
       const label = [group.title, group.about].filter(Boolean).join(" · ");
       add({ type: "heading", group, label, height: HEADING });
       if (timelineLoad.loads.has(group))
-        add({ type: "load", group, label: `Busy ${group.busy}`, height: LOAD });
+        add({ type: "load", group, label: "Busy", height: LOAD });
       if (state.folded.has(group)) continue;
       const isShared = group.rows.some((row) => row.process !== group.rows[0].process);
       for (const row of group.rows) {
@@ -119,7 +119,7 @@ const timelineView = (() => {
     const [start, end] = [lane.starts[at], lane.ends[at]];
     const isSliver = end > start && end - start < 4 * nsPerPixel();
     const span = isSliver ? 12 * (end - start) : state.to - state.from;
-    if (isSliver || start < state.from || start > state.to)
+    if (isSliver || end < state.from || start > state.to)
       show(start - span / 3, start + (2 * span) / 3);
   }
 
