@@ -11,7 +11,7 @@
 #include "spool/records.h"
 
 /* Any hook may be NULL. None is called in a child that was forked after cuInit. Inside one, the
- * thread's own CUDA calls raise no callback. */
+ * thread's own CUDA calls raise no callback, except for a module that they load. */
 struct kp_mode {
     uint32_t counter_count; /* for the spool */
     /* Once, after subscribing, and usually inside cuInit: make no CUDA call. Enable callbacks and

@@ -91,6 +91,11 @@ static void report_state(CUpti_CallbackId id, const CUpti_StateData *state) {
         detach();
 }
 
+/* Under lazy loading, kprof's own question about a kernel may be what loads its module. */
+static bool is_module_load(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    return domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED;
+}
+
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const void *data) {
     (void)unused;
@@ -100,7 +105,8 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     bool entered = kp_collector_enter();
     if (domain == CUPTI_CB_DOMAIN_STATE)
         report_state(id, data);
-    else if (entered && atomic_load(&life.is_running) && life.mode->callback)
+    else if ((entered || is_module_load(domain, id)) && atomic_load(&life.is_running) &&
+             life.mode->callback)
         life.mode->callback(domain, id, data);
     if (entered)
         kp_collector_leave();

@@ -132,6 +132,10 @@ class WithoutNvdisasm(SourceCase):
         self.assertNotIn("differed", self.notices)
         self.assertEqual(list((self.dir / "tmp").iterdir()), [])
 
+    def test_a_module_that_kprofs_own_question_loads_has_its_lines(self):
+        kernel = self.sampled(program="launch saxpy handle=kernel")
+        self.assertEqual(counts(kernel).get(self.hot), 180)
+
     def test_contexts_and_processes_add_up(self):
         kernel = self.sampled(program="launch saxpy; context second; launch saxpy; use main;"
                                       "launch saxpy; destroy second; spawn { launch saxpy }; wait")

@@ -98,7 +98,7 @@ class Recording(TraceCase):
         self.assertEqual(by_name(found["sync"]), {"Context sync": 1})
 
     def test_a_stand_in_that_makes_no_context_is_still_synthetic(self):
-        found = self.trace(program="init; push idle; pop")
+        found = self.trace(program="init context=0; push idle; pop")
         self.assertEqual((found["origin"], len(found["nvtx"])), ("synthetic", 1))
 
     def test_buffers_of_the_programs_own_are_not_freed(self):

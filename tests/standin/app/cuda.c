@@ -101,8 +101,10 @@ void app_cuda_finish(void) {
 }
 
 static void run_init(const struct si_command *command) {
-    (void)command;
-    current();
+    if (si_option_number(command, "context", 1))
+        current();
+    else
+        initialise();
 }
 
 static void run_context(const struct si_command *command) {
@@ -473,7 +475,7 @@ const struct app_command app_cuda_commands[] = {
      "grid block shared stream via handle increments cluster carveout cooperative overlap"},
     {"sync", run_sync, "stream event"},
     {"query", run_query, "stream"},
-    {"init", run_init, ""},
+    {"init", run_init, "context"},
     {"context", run_context, "device"},
     {"green", run_context, "device"},
     {"use", run_use, ""},

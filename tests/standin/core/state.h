@@ -34,6 +34,7 @@ struct CUctx_st {
 
 struct CUmod_st {
     bool alive;
+    bool loaded; /* a library is not, until one of its kernels is used */
     CUcontext context;
     uint32_t id;
     char *cubin;

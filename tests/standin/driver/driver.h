@@ -64,6 +64,9 @@ const struct si_device *si_device(CUdevice ordinal);
 CUresult si_context_check(CUcontext context);
 void si_resource_callback(CUpti_CallbackId id, CUcontext context, CUstream stream, void *details);
 
+/* Loads the module if it is a library that has not been used yet. May drop the lock. */
+void si_module_use(CUmodule module);
+
 CUstream si_stream_create(CUcontext context);
 /* Finds a stream of the current context, or the stream's own, and checks that context. */
 CUresult si_stream_resolve(CUstream handle, CUstream *stream);

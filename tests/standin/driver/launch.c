@@ -86,6 +86,7 @@ static CUresult launch(CUfunction handle, CUlaunchConfig config, void **paramete
         work.to = *(void **)parameters[0];
         work.bytes = *(size_t *)parameters[1];
     }
+    si_module_use(work.function->module);
     return si_submit(&work);
 }
 

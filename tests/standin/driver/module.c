@@ -36,7 +36,14 @@ static void announce(CUpti_CallbackId id, CUmodule module) {
     free(cubin);
 }
 
-static CUresult load(CUmodule *out, const void *image) {
+void si_module_use(CUmodule module) {
+    if (module->loaded)
+        return;
+    module->loaded = true;
+    announce(CUPTI_CBID_RESOURCE_MODULE_LOADED, module);
+}
+
+static CUresult load(CUmodule *out, const void *image, bool lazily) {
     static uint32_t last_id;
     CUresult result = si_context_check(si_thread.context);
     if (result)
@@ -48,14 +55,16 @@ static CUresult load(CUmodule *out, const void *image) {
     module->id = ++last_id;
     module->cubin_size = elf_size(image);
     module->cubin = si_duplicate(image, module->cubin_size);
-    announce(CUPTI_CBID_RESOURCE_MODULE_LOADED, module);
+    if (!lazily)
+        si_module_use(module);
     return CUDA_SUCCESS;
 }
 
 static CUresult unload(CUmodule module) {
     if (!si_check_alive(SI_IN_POOL(modules, module), "module"))
         return CUDA_ERROR_INVALID_HANDLE;
-    announce(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, module);
+    if (module->loaded)
+        announce(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, module);
     for (size_t i = 0; i < SI_LEN(functions) && functions[i].module; i++)
         if (functions[i].module == module)
             functions[i].alive = false;
@@ -155,7 +164,7 @@ static CUresult max_clusters(int *count, CUfunction function, const CUlaunchConf
 #define ON(handle, use, ...) (accepts(handle, use) ? (__VA_ARGS__) : CUDA_ERROR_INVALID_HANDLE)
 
 SI_DRIVER(cuModuleLoadData, INVALID, (CUmodule * module, const void *image), (module, image),
-          load(module, image))
+          load(module, image, false))
 SI_DRIVER(cuModuleUnload, INVALID, (CUmodule hmod), (hmod), unload(hmod))
 SI_DRIVER(cuModuleGetFunction, INVALID, (CUfunction * hfunc, CUmodule hmod, const char *name),
           (hfunc, hmod, name), get_function(hfunc, hmod, name, false))
@@ -165,13 +174,14 @@ SI_DRIVER(cuLibraryLoadData, INVALID,
            unsigned numLibraryOptions),
           (library, code, jitOptions, jitOptionsValues, numJitOptions, libraryOptions,
            libraryOptionValues, numLibraryOptions),
-          load((CUmodule *)library, code))
+          load((CUmodule *)library, code, true))
 SI_DRIVER(cuLibraryUnload, INVALID, (CUlibrary library), (library), unload((CUmodule)library))
 SI_DRIVER(cuLibraryGetKernel, INVALID, (CUkernel * pKernel, CUlibrary library, const char *name),
           (pKernel, library, name),
           get_function((CUfunction *)pKernel, (CUmodule)library, name, true))
 SI_DRIVER(cuKernelGetFunction, INVALID, (CUfunction * pFunc, CUkernel kernel), (pFunc, kernel),
-          ON(kernel, KERNEL_OR_ERROR, *pFunc = ((CUfunction)kernel)->behind, CUDA_SUCCESS))
+          ON(kernel, KERNEL_OR_ERROR, si_module_use(((CUfunction)kernel)->module),
+             *pFunc = ((CUfunction)kernel)->behind, CUDA_SUCCESS))
 SI_DRIVER(cuKernelGetName, INVALID, (const char **name, CUkernel hfunc), (name, hfunc),
           ON(hfunc, KERNEL_ONLY, *name = ((CUfunction)hfunc)->symbol, CUDA_SUCCESS))
 SI_DRIVER(cuKernelGetAttribute, INVALID,
