@@ -177,6 +177,16 @@ verdict:
             DRAM moves {peek(dram_bandwidth):byte/s}, which is {dram_percent_by_bytes} of its peak.
       try: "For a verdict, run {command_basic}"
 
+    # A lower bound that leaves out DRAM, as under MIG, would call a streaming copy latency-bound.
+    - when: >-
+        not has(exact(memory_percent)) and not has(peek(dram_percent))
+        and not has(peek(memory_unit.dram)) and busiest_percent < saturated_percent
+      bound: unknown
+      title: No verdict
+      provisional: false
+      say: DRAM throughput is missing, and none of the units that were measured is saturated.
+      try: "On a whole GPU, and not a MIG instance, run {command_basic}"
+
     - when: busiest_percent < busy_percent
       bound: latency
       title: Latency-bound
@@ -369,6 +379,13 @@ verdict:
       given: {compute_percent: 20, memory_unit.l2: 30,
               gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed: 300}
       bound: unknown
+    - name: DRAM was not measured
+      given: {compute_percent: 14, memory_unit.l2: 48}
+      bound: unknown
+      says: DRAM throughput is missing
+    - name: a saturated unit needs no DRAM figure
+      given: {compute_percent: 94, memory_unit.l2: 2}
+      bound: compute
     - name: only timed
       given: {launch.skipped: denied}
       bound: unknown
