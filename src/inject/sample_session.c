@@ -255,7 +255,8 @@ struct kp_cupti_fault kp_sampler_stop(void) {
 static KP_ARRAY(struct kp_arena) abandoned;
 
 void kp_sampler_close(void) {
-    if (sampler.context && CALL(Disable, Disable, ctx, .pPriv = NULL).call) {
+    if (sampler.context &&
+        (kp_collector_is_detached() || CALL(Disable, Disable, ctx, .pPriv = NULL).call)) {
         (void)kp_array_push(&abandoned, sampler.arena);
     } else {
         if (sampler.kernel && sampler.configured->totalNumPcs > 0)
