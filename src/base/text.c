@@ -45,22 +45,6 @@ bool kp_char_is_control(uint32_t code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-void kp_text_add_printable(struct kp_buf *out, const char *text) {
-    const char *pending = text;
-    while (*text) {
-        uint32_t code;
-        size_t length = kp_utf8_decode(text, &code);
-        if (length && !kp_char_is_control(code)) {
-            text += length;
-            continue;
-        }
-        kp_buf_add(out, pending, (size_t)(text - pending));
-        kp_buf_printf(out, "\\x%02x", (unsigned char)*text);
-        pending = ++text;
-    }
-    kp_buf_puts(out, pending);
-}
-
 static bool same_letter(char left, char right) {
     int lower = left | 0x20;
     return left == right || (lower >= 'a' && lower <= 'z' && lower == (right | 0x20));

@@ -26,9 +26,6 @@ size_t kp_utf8_decode(const char *text, uint32_t *code);
 /* Controls, line separators and direction overrides: whatever acts on a display. */
 bool kp_char_is_control(uint32_t code);
 
-/* Appends text with each byte of a control character, or of broken UTF-8, spelt \xNN. */
-void kp_text_add_printable(struct kp_buf *out, const char *text);
-
 /* Finds the candidate nearest to a mistyped word. Set `typed`, zero the rest, offer each one. */
 struct kp_nearest {
     const char *typed;

@@ -1,7 +1,7 @@
 /* The default command: its options, and which of its jobs they ask for. */
 #include "base/file.h"
 #include "base/log.h"
-#include "base/path_pattern.h"
+#include "cli/files.h"
 #include "cli/import_options.h"
 #include "cli/listing.h"
 #include "cli/print_options.h"
@@ -153,29 +153,18 @@ static const struct kp_option_use groups[] = {
     {GROUP("Other profilers' options for reports", inherited_options, true), 0},
 };
 
-static enum kp_status expand(struct kp_profile *profile, const char **name, const char *suffix,
-                             struct kp_error *err) {
-    if (!*name)
-        return KP_OK;
-    char *path = NULL;
-    KP_TRY(kp_path_expand(*name, suffix, &path, err));
-    *name = kp_arena_strdup(&profile->arena, path);
-    free(path);
-    return *name ? KP_OK : kp_fail_nomem(err);
-}
-
 /* Everything that can be refused before a program runs or a file is read. */
 static enum kp_status prepare(struct kp_profile *profile, struct kp_error *err) {
     struct kp_profile_settings *settings = profile->settings;
     kp_log_set_quiet(settings->quiet);
     if (settings->log_file)
-        KP_TRY(kp_log_open(settings->log_file, err));
+        KP_TRY(kp_files_open_log(settings->log_file, settings->input, err));
     else if (profile->invocation->operand_count && kp_profile_shares_stdout(settings) &&
              !settings->input && !kp_catalogue_is_asked(&settings->catalogue))
         kp_log_set_stream(stdout);
-    KP_TRY(expand(profile, &settings->report, KP_REPORT_SUFFIX, err));
-    KP_TRY(expand(profile, &settings->output_file, NULL, err));
-    KP_TRY(expand(profile, &settings->html_file, NULL, err));
+    KP_TRY(kp_files_expand(&settings->report, KP_REPORT_SUFFIX, &profile->arena, err));
+    KP_TRY(kp_files_expand(&settings->output_file, NULL, &profile->arena, err));
+    KP_TRY(kp_files_expand(&settings->html_file, NULL, &profile->arena, err));
     KP_TRY(kp_filter_settle(&settings->filter, &profile->arena, err));
     KP_TRY(kp_source_settle(&settings->source, settings->input, &settings->print, err));
     KP_TRY(kp_library_load(settings->section_folders.items, settings->section_folders.count,

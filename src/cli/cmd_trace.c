@@ -1,9 +1,8 @@
 /* kprof trace: records a timeline of a program, or shows one from a file. */
-#include "base/file.h"
 #include "base/log.h"
-#include "base/path_pattern.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/files.h"
 #include "cli/last_run.h"
 #include "cli/listing.h"
 #include "cli/print_options.h"
@@ -25,17 +24,6 @@ struct tracer {
     const char *sqlite_file; /* an export beside the report; or NULL */
     struct kp_arena arena;
 };
-
-static enum kp_status expand(struct tracer *tracer, const char **name, const char *suffix,
-                             struct kp_error *err) {
-    if (!*name)
-        return KP_OK;
-    char *path = NULL;
-    KP_TRY(kp_path_expand(*name, suffix, &path, err));
-    *name = kp_arena_strdup(&tracer->arena, path);
-    free(path);
-    return *name ? KP_OK : kp_fail_nomem(err);
-}
 
 static const char *as_sqlite_name(struct tracer *tracer, const char *path) {
     const char *dot = strrchr(path, '.');
@@ -70,23 +58,11 @@ static enum kp_status apply_verb(struct tracer *tracer, struct kp_error *err) {
     return options->output_file ? KP_OK : kp_fail_nomem(err);
 }
 
-static enum kp_status check_file(const struct kp_trace_options *options, const char *path,
-                                 struct kp_error *err) {
-    if (!path || !strcmp(path, "-"))
-        return KP_OK;
-    if (kp_file_is_same(path, options->input) || kp_file_is_same(path, options->report))
-        return kp_fail(err, KP_ERR_USAGE,
-                       "the output would replace '%s', which holds the timeline; give it another "
-                       "name",
-                       path);
-    return kp_output_check(path, err);
-}
-
 static enum kp_status settle_files(struct tracer *tracer, struct kp_error *err) {
     struct kp_trace_options *options = tracer->options;
-    KP_TRY(expand(tracer, &options->report, KP_REPORT_SUFFIX, err));
-    KP_TRY(expand(tracer, &options->output_file, NULL, err));
-    KP_TRY(expand(tracer, &options->html_file, NULL, err));
+    KP_TRY(kp_files_expand(&options->report, KP_REPORT_SUFFIX, &tracer->arena, err));
+    KP_TRY(kp_files_expand(&options->output_file, NULL, &tracer->arena, err));
+    KP_TRY(kp_files_expand(&options->html_file, NULL, &tracer->arena, err));
     if (options->exports_sqlite && !options->report)
         return kp_fail(err, KP_ERR_USAGE, "--export sqlite needs a name for the file; add -o NAME");
     if (options->report && (options->exports_sqlite || (options->parts.stats && !options->input))) {
@@ -98,18 +74,17 @@ static enum kp_status settle_files(struct tracer *tracer, struct kp_error *err) 
             return kp_fail(err, KP_ERR_USAGE, "'%s' exists; add -f to replace it, or change -o",
                            tracer->sqlite_file);
     }
-    KP_TRY(check_file(options, tracer->sqlite_file, err));
-    KP_TRY(check_file(options, options->output_file, err));
-    return check_file(options, options->html_file, err);
+    KP_TRY(kp_files_check_output(tracer->sqlite_file, options->input, options->report, err));
+    KP_TRY(kp_files_check_output(options->output_file, options->input, options->report, err));
+    return kp_files_check_output(options->html_file, options->input, options->report, err);
 }
 
 /* Everything that can be refused before a program runs or a file is read. */
 static enum kp_status prepare(struct tracer *tracer, struct kp_error *err) {
     struct kp_trace_options *options = tracer->options;
     kp_log_set_quiet(options->quiet);
-    if (options->log_file)
-        KP_TRY(kp_log_open(options->log_file, err));
     KP_TRY(apply_verb(tracer, err));
+    KP_TRY(kp_files_open_log(options->log_file, options->input, err));
     KP_TRY(settle_files(tracer, err));
     KP_TRY(kp_library_load(options->section_folders.items, options->section_folders.count,
                            &tracer->library, err));
@@ -145,22 +120,8 @@ static enum kp_status settle_job(struct tracer *tracer, struct kp_error *err) {
         job->stop_signal = SIGTERM;
     job->program.argv = tracer->invocation->operands;
     job->program.stdout_to_stderr = options->print.format > KP_FORMAT_CSV && !options->output_file;
-    KP_TRY(expand(tracer, &job->program.keep_spool, NULL, err));
+    KP_TRY(kp_files_expand(&job->program.keep_spool, NULL, &tracer->arena, err));
     return kp_program_check(job->program.argv[0], err);
-}
-
-/* Ends the report. *out stays NULL on failure and if nothing was traced. */
-static enum kp_status conclude(struct tracer *tracer, struct kp_report *report,
-                               const struct kp_trace_result *result, enum kp_status status,
-                               struct kp_source **out, struct kp_error *err) {
-    tracer->invocation->exit_status = result->exit_status;
-    if (!result->events)
-        kp_report_discard(report);
-    else if (status != KP_OK)
-        kp_report_close(report);
-    else
-        return kp_report_finish_open(report, result->complete, out, err);
-    return status;
 }
 
 static enum kp_status trace_program(struct tracer *tracer, struct kp_source **out,
@@ -171,14 +132,13 @@ static enum kp_status trace_program(struct tracer *tracer, struct kp_source **ou
                        "-i reads one file and runs no program, but '%s' follows it; leave one out",
                        tracer->invocation->operands[0]);
     KP_TRY(settle_job(tracer, err));
-    struct kp_store_target target = {options->report, options->overwrite, .live = true};
-    if (!target.path)
-        target = (struct kp_store_target){kp_last_run_target(&tracer->arena), true, .live = true};
     struct kp_report *report = NULL;
-    KP_TRY(kp_report_create(&target, KP_ORIGIN_MEASURED, &report, err));
+    KP_TRY(
+        kp_files_create_report(options->report, options->overwrite, &tracer->arena, &report, err));
     struct kp_trace_result result;
     enum kp_status status = kp_trace_run(&options->job, report, &result, err);
-    KP_TRY(conclude(tracer, report, &result, status, out, err));
+    KP_TRY(kp_files_conclude(tracer->invocation, report, kp_result_of_trace(&result), status, out,
+                             err));
     if (*out && !options->report)
         kp_last_run_forget_others(&tracer->arena);
     return KP_OK;
@@ -187,18 +147,16 @@ static enum kp_status trace_program(struct tracer *tracer, struct kp_source **ou
 static enum kp_status open_stored(struct tracer *tracer, struct kp_source **out,
                                   struct kp_error *err) {
     const char *input = tracer->options->input;
-    struct stat found;
-    if (input && stat(input, &found) == 0 && S_ISDIR(found.st_mode)) {
-        struct kp_report *report = NULL;
-        KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_MEASURED, &report, err));
-        struct kp_trace_result result;
-        enum kp_status status = kp_trace_read(input, report, &result, err);
-        return conclude(tracer, report, &result, status, out, err);
-    }
     const char *path = input ? input : kp_last_run_find(&tracer->arena);
-    if (path)
+    if (kp_files_is_spool(input)) {
+        KP_TRY(kp_files_open_spool(tracer->invocation, input, NULL, &(struct kp_sample_job){0}, out,
+                                   err));
+        if (!*out)
+            return KP_OK;
+    } else if (path) {
         KP_TRY(kp_import_open(path, &(struct kp_import_options){.library = tracer->library}, out,
                               err));
+    }
     if (path && kp_store_has_trace((*out)->store)) {
         if (!input)
             kp_log_info("No program was named, so this is your last run: %s",

@@ -104,6 +104,15 @@ static enum kp_status sift(struct sieve *sieve, struct kp_source *whole, struct 
     return KP_OK;
 }
 
+static void list_kernels(const struct kp_names *names) {
+    size_t count = kp_names_count(names);
+    kp_log_plain("Available Kernels:");
+    for (size_t i = 0; i < count && i < LISTED_KERNELS; i++)
+        kp_log_plain("%zu. %.200s", i + 1, kp_names_at(names, i));
+    if (count > LISTED_KERNELS)
+        kp_log_plain("and %zu more; --page summary lists them all", count - LISTED_KERNELS);
+}
+
 static void explain_no_match(const struct sieve *sieve, const struct kp_source *whole) {
     struct kp_buf text = {0};
     for (size_t by = 0; by < NOTHING; by++)
@@ -112,8 +121,8 @@ static void explain_no_match(const struct sieve *sieve, const struct kp_source *
                           sieve->dropped[by]);
     kp_buf_putc(&text, '.');
     size_t name_count = kp_names_count(&sieve->names);
-    if (sieve->dropped[KERNEL_NAME] + sieve->dropped[BEFORE_MATCH] == whole->launch_count &&
-        name_count > 0) {
+    bool by_name = name_count > 0 && sieve->dropped[KERNEL_NAME] + sieve->dropped[BEFORE_MATCH] == whole->launch_count;
+    if (by_name) {
         struct kp_nearest nearest = {.typed = sieve->spec->kernel_names.items[0]};
         for (size_t i = 0; i < name_count; i++)
             kp_nearest_offer(&nearest, kp_names_at(&sieve->names, i));
@@ -121,12 +130,6 @@ static void explain_no_match(const struct sieve *sieve, const struct kp_source *
             kp_buf_printf(&text, " Did you mean --kernel-name '%.200s'?", nearest.best);
         else
             kp_buf_puts(&text, " A name must match whole; regex:PART matches anywhere.");
-        kp_buf_puts(&text, "\nAvailable Kernels:");
-        for (size_t i = 0; i < name_count && i < LISTED_KERNELS; i++)
-            kp_buf_printf(&text, "\n%zu. %.200s", i + 1, kp_names_at(&sieve->names, i));
-        if (name_count > LISTED_KERNELS)
-            kp_buf_printf(&text, "\nand %zu more; --page summary lists them all",
-                          name_count - LISTED_KERNELS);
     } else {
         kp_buf_puts(&text, " Loosen the last of these; --page summary with no filter lists the "
                            "launches.");
@@ -134,6 +137,8 @@ static void explain_no_match(const struct sieve *sieve, const struct kp_source *
     kp_log_warning("No launch matches. Of the %zu in '%s',%s", whole->launch_count, whole->name,
                    kp_buf_text(&text));
     kp_buf_free(&text);
+    if (by_name)
+        list_kernels(&sieve->names);
 }
 
 enum kp_status kp_source_narrow(struct kp_source **source, const struct kp_filter_settings *filters,

@@ -41,12 +41,6 @@ enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err)
 /* Shows the file or folder of -i; with none, the last run. */
 enum kp_status kp_profile_stored(struct kp_profile *profile, struct kp_error *err);
 
-/* Ends a report that a run or a spool has filled, with that step's status, and sets the exit
- * status. *out, which the caller owns, stays NULL on failure and if there is no launch. */
-enum kp_status kp_profile_conclude(struct kp_profile *profile, struct kp_report *report,
-                                   const struct kp_profile_result *result, enum kp_status status,
-                                   struct kp_source **out, struct kp_error *err);
-
 /* Whether the program's output and status lines may go to standard output. */
 bool kp_profile_shares_stdout(const struct kp_profile_settings *settings);
 

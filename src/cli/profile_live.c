@@ -1,6 +1,7 @@
 /* A run of the user's program, into the report of -o or the last run. */
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/files.h"
 #include "cli/last_run.h"
 #include "cli/profile.h"
 #include "cli/top.h"
@@ -25,20 +26,6 @@ static void add_hint(const char *program, struct kp_error *err) {
         kp_error_set(err, KP_ERR_USAGE,
                      "there is no program or command '%s'. Did you mean `kprof %s`?", program,
                      nearest.best);
-}
-
-enum kp_status kp_profile_conclude(struct kp_profile *profile, struct kp_report *report,
-                                   const struct kp_profile_result *result, enum kp_status status,
-                                   struct kp_source **out, struct kp_error *err) {
-    *out = NULL;
-    profile->invocation->exit_status = result->exit_status;
-    if (result->launches == 0)
-        kp_report_discard(report);
-    else if (status != KP_OK)
-        kp_report_close(report);
-    else
-        return kp_report_finish_open(report, result->complete, out, err);
-    return status;
 }
 
 static enum kp_status show_result(struct kp_profile *profile, struct kp_source *source,
@@ -74,18 +61,14 @@ enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err)
     KP_TRY(kp_run_check(&request, err));
     if (settings->top)
         KP_TRY(kp_top_check(&request, err));
-    struct kp_store_target target = {settings->report, settings->overwrite, .live = true};
-    if (!target.path) {
-        target.path = kp_last_run_target(&profile->arena);
-        target.overwrite = true;
-    }
     struct kp_report *report = NULL;
-    KP_TRY(kp_report_create(&target, KP_ORIGIN_MEASURED, &report, err));
+    KP_TRY(kp_files_create_report(settings->report, settings->overwrite, &profile->arena, &report,
+                                  err));
     struct kp_profile_result result = {0};
     status = settings->top ? kp_top_run(&request, settings->top, report, &result, err)
                            : kp_run_profile(&request, report, &result, err);
     struct kp_source *source = NULL;
-    status = kp_profile_conclude(profile, report, &result, status, &source, err);
+    status = kp_files_conclude(profile->invocation, report, result, status, &source, err);
     if (source)
         status = show_result(profile, source, err);
     kp_source_close(source);

@@ -1,11 +1,10 @@
 /* Picks the page and where it goes. */
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/files.h"
 #include "cli/profile.h"
 #include "render/ranks.h"
 #include "render/render.h"
-
-#include <string.h>
 
 static bool is_plain(enum kp_format format) {
     return format == KP_FORMAT_TEXT || format == KP_FORMAT_CSV;
@@ -13,18 +12,6 @@ static bool is_plain(enum kp_format format) {
 
 bool kp_profile_shares_stdout(const struct kp_profile_settings *settings) {
     return is_plain(settings->print.format) || settings->output_file;
-}
-
-static enum kp_status check_file(const struct kp_profile_settings *settings, const char *path,
-                                 struct kp_error *err) {
-    if (!path || strcmp(path, "-") == 0)
-        return KP_OK;
-    if (kp_file_is_same(path, settings->input) || kp_file_is_same(path, settings->report))
-        return kp_fail(err, KP_ERR_USAGE,
-                       "the page would replace '%s', which holds the measurements; give it another "
-                       "name",
-                       path);
-    return kp_output_check(path, err);
 }
 
 static bool asks_for_timeline(const struct kp_profile_settings *settings) {
@@ -80,8 +67,8 @@ enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct
         return refuse_timeline(err);
     else
         KP_TRY(kp_trace_view_check(&view, err));
-    KP_TRY(check_file(settings, settings->output_file, err));
-    return check_file(settings, settings->html_file, err);
+    KP_TRY(kp_files_check_output(settings->output_file, settings->input, settings->report, err));
+    return kp_files_check_output(settings->html_file, settings->input, settings->report, err);
 }
 
 static enum kp_status draw(struct kp_profile *profile, struct kp_source *source,
@@ -127,6 +114,9 @@ enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *sou
     }
     if (!is_page_wanted(settings))
         return KP_OK;
+    /* Every other format says so itself. */
+    if (settings->print.format == KP_FORMAT_CSV && source->run.origin == KP_ORIGIN_SYNTHETIC)
+        kp_log_warning("Synthetic data. These figures were not measured on a GPU.");
     return write_document(profile, source, settings->print, settings->output_file,
                           page_stream(settings), err);
 }

@@ -2,38 +2,11 @@
 #include "analysis/analyser.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/files.h"
 #include "cli/last_run.h"
 #include "cli/narrow.h"
 #include "cli/profile.h"
 #include "record/command_line.h"
-#include "record/trace_run.h"
-
-#include <sys/stat.h>
-
-/* *out stays NULL if the spool holds no launch, which has then been explained. */
-static enum kp_status evaluate_spool(struct kp_profile *profile, struct kp_source **out,
-                                     struct kp_error *err) {
-    const struct kp_profile_settings *settings = profile->settings;
-    struct kp_report *report = NULL;
-    KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_MEASURED, &report, err));
-    struct kp_profile_result result = {0};
-    struct kp_plan plan;
-    enum kp_status status;
-    if (kp_plan_read(settings->input, &profile->arena, &plan, err) == KP_OK &&
-        plan.mode == KP_MODE_TRACE) {
-        struct kp_trace_result traced = {0};
-        status = kp_trace_read(settings->input, report, &traced, err);
-        result = (struct kp_profile_result){.launches = traced.events,
-                                            .complete = traced.complete,
-                                            .exit_status = traced.exit_status};
-    } else {
-        status = kp_profile_read(settings->input, settings->run.cupti, report, &result, err);
-        if (status == KP_OK)
-            status = kp_sample_read(&settings->source.job, settings->input, settings->run.cupti,
-                                    report, &result, err);
-    }
-    return kp_profile_conclude(profile, report, &result, status, out, err);
-}
 
 static enum kp_status refuse_without_program(const struct kp_profile *profile,
                                              struct kp_error *err) {
@@ -53,9 +26,9 @@ static enum kp_status refuse_without_program(const struct kp_profile *profile,
 static enum kp_status open_source(struct kp_profile *profile, struct kp_source **out,
                                   struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
-    struct stat found;
-    if (settings->input && stat(settings->input, &found) == 0 && S_ISDIR(found.st_mode))
-        return evaluate_spool(profile, out, err);
+    if (kp_files_is_spool(settings->input))
+        return kp_files_open_spool(profile->invocation, settings->input, settings->run.cupti,
+                                   &settings->source.job, out, err);
     const char *path = settings->input ? settings->input : kp_last_run_find(&profile->arena);
     if (!path)
         return refuse_without_program(profile, err);
@@ -87,8 +60,6 @@ static enum kp_status say_what_is_lacking(const struct kp_profile *profile,
 }
 
 static void log_notices(const struct kp_run *run) {
-    if (run->origin == KP_ORIGIN_SYNTHETIC)
-        kp_log_warning("Synthetic data. These figures were not measured on a GPU.");
     for (size_t i = 0; i < run->notice_count; i++)
         (run->notices[i].is_warning ? kp_log_warning : kp_log_info)("%s", run->notices[i].text);
 }

@@ -140,10 +140,8 @@ enum kp_status kp_query_end(struct kp_query *query);
 bool kp_query_is_null(struct kp_query *query, int column);
 int64_t kp_query_int(struct kp_query *query, int column);   /* 0 for NULL */
 int64_t kp_query_known(struct kp_query *query, int column); /* KP_UNKNOWN for NULL or negative */
-double kp_query_real(struct kp_query *query, int column);   /* NaN for NULL */
 /* Valid until the next row. NULL for NULL, and when memory ran out, which fails the query. */
 const char *kp_query_text(struct kp_query *query, int column);
-const void *kp_query_blob(struct kp_query *query, int column, size_t *size);
 
 /* The first column of the first row. *out is left alone if there is none, or it is NULL. */
 enum kp_status kp_store_int(struct kp_store *store, const char *sql, struct kp_args args,

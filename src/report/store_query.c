@@ -92,10 +92,6 @@ int64_t kp_query_known(struct kp_query *query, int column) {
     return value < 0 ? KP_UNKNOWN : value;
 }
 
-double kp_query_real(struct kp_query *query, int column) {
-    return kp_query_is_null(query, column) ? NAN : sqlite3_column_double(query->statement, column);
-}
-
 static const void *checked(struct kp_query *query, const void *bytes) {
     if (!bytes && sqlite3_errcode(query->store->db) == SQLITE_NOMEM)
         fail(query, SQLITE_NOMEM);
@@ -104,12 +100,6 @@ static const void *checked(struct kp_query *query, const void *bytes) {
 
 const char *kp_query_text(struct kp_query *query, int column) {
     return checked(query, sqlite3_column_text(query->statement, column));
-}
-
-const void *kp_query_blob(struct kp_query *query, int column, size_t *size) {
-    const void *bytes = checked(query, sqlite3_column_blob(query->statement, column));
-    *size = bytes ? (size_t)sqlite3_column_bytes(query->statement, column) : 0;
-    return bytes;
 }
 
 enum kp_status kp_store_int(struct kp_store *store, const char *sql, struct kp_args args,

@@ -179,28 +179,18 @@ enum kp_status kp_report_add_kernel(struct kp_report *writer, const struct kp_ke
                        id, err);
 }
 
-static enum kp_status write_tally(struct kp_report *writer, const struct kp_tally *tally, bool adds,
-                                  struct kp_error *err) {
+enum kp_status kp_report_add_tally(struct kp_report *writer, const struct kp_tally *tally,
+                                   struct kp_error *err) {
     int64_t process, kernel;
     KP_TRY(kp_report_add_process(writer, tally->process, &process, err));
     KP_TRY(kp_report_add_kernel(writer, tally->kernel, &kernel, err));
     return kp_store_run(writer->store,
                         "INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5)"
                         " ON CONFLICT (process_id, kernel_id, outcome, reason)"
-                        " DO UPDATE SET count = count * ?6 + ?5",
+                        " DO UPDATE SET count = count + ?5",
                         KP_ARGS(kp_arg_int(process), kp_arg_int(kernel),
                                 kp_arg_text(kp_outcome_name(tally->outcome)),
                                 kp_arg_text(kp_text_or(tally->reason, "")),
-                                kp_arg_int(tally->count), kp_arg_int(adds)),
+                                kp_arg_int(tally->count)),
                         err);
-}
-
-enum kp_status kp_report_add_tally(struct kp_report *writer, const struct kp_tally *tally,
-                                   struct kp_error *err) {
-    return write_tally(writer, tally, true, err);
-}
-
-enum kp_status kp_report_set_tally(struct kp_report *writer, const struct kp_tally *tally,
-                                   struct kp_error *err) {
-    return write_tally(writer, tally, false, err);
 }

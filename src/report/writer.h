@@ -51,10 +51,8 @@ enum kp_status kp_report_add_device(struct kp_report *writer, const struct kp_de
 enum kp_status kp_report_add_kernel(struct kp_report *writer, const struct kp_kernel *kernel,
                                     int64_t *id, struct kp_error *err);
 
-/* There is one count for each process, kernel, outcome and reason: add to it, or replace it. */
+/* There is one count for each process, kernel, outcome and reason, and this adds to it. */
 enum kp_status kp_report_add_tally(struct kp_report *writer, const struct kp_tally *tally,
-                                   struct kp_error *err);
-enum kp_status kp_report_set_tally(struct kp_report *writer, const struct kp_tally *tally,
                                    struct kp_error *err);
 
 /* launch->values[i] is the value of metrics[i], in any order; of a repeated name the first counts,

@@ -101,7 +101,10 @@ class Mistakes(LiveCase):
 
     def test_a_page_never_replaces_its_input(self):
         report = self.write("mine.kprof", DEMO.read_bytes())
-        self.assertIn("another name", self.error("-i", report, "--html", "./mine.kprof"))
+        for command in ([], ["trace"]):
+            for option in ("--html", "--output-file", "--log-file"):
+                self.assertIn("another name",
+                              self.error(*command, "-i", report, option, "./mine.kprof"))
         self.assertEqual(report.read_bytes(), DEMO.read_bytes())
 
     def test_a_full_device_is_an_error(self):
@@ -137,6 +140,7 @@ class Files(LiveCase):
         for quiet in ([], ["--quiet"]):
             script = f"{APP} 'launch copy'; printf open; exit 4"
             out = self.kprof("--csv", *quiet, "sh", "-c", script, status=4).stdout
+            self.assertIn("Synthetic data", out)
             table = out[out.index('\n"ID"') + 1:]
             self.assertTrue(all(line.startswith('"') for line in table.splitlines()), table)
 

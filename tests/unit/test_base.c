@@ -73,12 +73,16 @@ static void test_exact_numbers_read_back(void **state) {
     kp_check_text("short", kp_number_exact(0.1).text, "0.1");
 }
 
-static void test_printable(void **state) {
+static void test_utf8(void **state) {
     (void)state;
-    struct kp_buf out = {0};
-    kp_text_add_printable(&out, "a\x1b[2J\xc2\x9b\xff\xc3\xa9\xc0\x80");
-    kp_check_text("controls", kp_buf_text(&out), "a\\x1b[2J\\xc2\\x9b\\xff\xc3\xa9\\xc0\\x80");
-    kp_buf_free(&out);
+    uint32_t code;
+    assert_true(kp_utf8_decode("\xc3\xa9", &code) == 2 && code == 0xe9 &&
+                !kp_char_is_control(code));
+    assert_true(kp_utf8_decode("\xc2\x9b", &code) == 2 && kp_char_is_control(code));
+    static const char *const broken[] = {"\xff", "\xc3", "\xc0\x80", "\xed\xa0\x80",
+                                         "\xf4\x90\x80\x80"};
+    for (size_t i = 0; i < KP_ARRAY_LEN(broken); i++)
+        KP_CHECK(kp_utf8_decode(broken[i], &code) == 0, "case %zu", i);
 }
 
 static void test_nearest(void **state) {
@@ -232,7 +236,7 @@ int main(void) {
         cmocka_unit_test(test_units_parse),
         cmocka_unit_test(test_numbers_spoken),
         cmocka_unit_test(test_exact_numbers_read_back),
-        cmocka_unit_test(test_printable),
+        cmocka_unit_test(test_utf8),
         cmocka_unit_test(test_nearest),
         cmocka_unit_test(test_names_keep_their_index),
         cmocka_unit_test(test_demangle),

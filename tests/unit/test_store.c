@@ -178,7 +178,6 @@ static void test_the_run_comes_back(void **state) {
     }
     tally.outcome = KP_OUTCOME_FILTERED;
     KP_CHECK_OK(kp_report_add_tally(report, &tally, &err), &err);
-    KP_CHECK_OK(kp_report_set_tally(report, &tally, &err), &err);
     struct kp_source *source;
     KP_CHECK_OK(kp_report_finish_open(report, false, &source, &err), &err);
     const struct kp_run *run = &source->run;

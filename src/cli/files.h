@@ -1,0 +1,45 @@
+/* files.h: how the commands that run programs treat their reports, logs and pages. */
+#ifndef KP_CLI_FILES_H
+#define KP_CLI_FILES_H
+
+#include "cli/command.h"
+#include "record/profile.h"
+#include "record/sample_run.h"
+#include "record/trace_run.h"
+
+/* Replaces *name, unless it is NULL, by its expansion as in base/path_pattern.h. */
+enum kp_status kp_files_expand(const char **name, const char *suffix, struct kp_arena *arena,
+                               struct kp_error *err);
+
+/* Refuses an output that could not be written, or that is one of the two files of measurements.
+ * Any of the three may be NULL. */
+enum kp_status kp_files_check_output(const char *path, const char *measured,
+                                     const char *also_measured, struct kp_error *err);
+
+/* Opens the log of --log-file, if `path` is not NULL, unless that would empty the input. */
+enum kp_status kp_files_open_log(const char *path, const char *input, struct kp_error *err);
+
+/* The live report of a run: at `path` or, if that is NULL, as the user's last run. */
+enum kp_status kp_files_create_report(const char *path, bool overwrite, struct kp_arena *arena,
+                                      struct kp_report **out, struct kp_error *err);
+
+/* Ends a report that a run has filled, given that run's status, and sets the exit status. *out,
+ * which the caller owns, stays NULL on failure and if nothing was recorded. */
+enum kp_status kp_files_conclude(struct kp_invocation *invocation, struct kp_report *report,
+                                 struct kp_profile_result result, enum kp_status status,
+                                 struct kp_source **out, struct kp_error *err);
+
+static inline struct kp_profile_result kp_result_of_trace(const struct kp_trace_result *traced) {
+    return (struct kp_profile_result){.launches = traced->events,
+                                      .complete = traced->complete,
+                                      .exit_status = traced->exit_status};
+}
+
+bool kp_files_is_spool(const char *input);
+
+/* Evaluates a kept folder, traced or profiled, and concludes as above. `cupti` may be NULL. */
+enum kp_status kp_files_open_spool(struct kp_invocation *invocation, const char *folder,
+                                   const char *cupti, const struct kp_sample_job *sampling,
+                                   struct kp_source **out, struct kp_error *err);
+
+#endif
