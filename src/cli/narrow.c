@@ -121,7 +121,8 @@ static void explain_no_match(const struct sieve *sieve, const struct kp_source *
                           sieve->dropped[by]);
     kp_buf_putc(&text, '.');
     size_t name_count = kp_names_count(&sieve->names);
-    bool by_name = name_count > 0 && sieve->dropped[KERNEL_NAME] + sieve->dropped[BEFORE_MATCH] == whole->launch_count;
+    bool by_name = name_count > 0 && sieve->dropped[KERNEL_NAME] + sieve->dropped[BEFORE_MATCH] ==
+                                         whole->launch_count;
     if (by_name) {
         struct kp_nearest nearest = {.typed = sieve->spec->kernel_names.items[0]};
         for (size_t i = 0; i < name_count; i++)
