@@ -189,8 +189,13 @@ def tracing() -> None:
     report("summary of a million events", many.seconds, "s", 3)
     report("  peak memory", many.peak_mib, "MiB", 256)
     report("  as a multiple of 100,000 events", many.seconds / few.seconds, "x", 12)
+    subprocess.run([KPROF, "-i", timeline(1_000_000), "--quiet", "--format", "sqlite",
+                    "--output-file", "export.sqlite"], cwd=FOLDER, check=True)
+    imported = cost("-i", "export.sqlite")
+    report("summary of the same, from an export in nsys's tables", imported.seconds, "s", 3)
+    report("  peak memory", imported.peak_mib, "MiB", 256)
     took = cost("-i", timeline(1_000_000), "--format", "html", "--output-file", "page.html", runs=1)
-    report("their HTML timeline", took.seconds, "s")
+    report("HTML timeline of a million events", took.seconds, "s")
     report("  peak memory", took.peak_mib, "MiB", 256)
     report("  its size", (FOLDER / "page.html").stat().st_size / 1e6, "MB", 20)
 

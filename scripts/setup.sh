@@ -135,4 +135,15 @@ need_nvdisasm() {
     PATH=$PATH:$folder/bin
 }
 
+# Sets KPROF_OTHER_CUPTI to an older CUPTI, as PyTorch's wheels bring, where one can be had.
+need_older_cupti() {
+    local folder=$PWD/.deps/cupti-12.8
+    [[ -z ${KPROF_OTHER_CUPTI:-} ]] || return 0
+    if [[ -e $folder/lib/libcupti.so.12 ]] || conda_install "$folder" 'cuda-cupti=12.8'; then
+        export KPROF_OTHER_CUPTI=$folder/lib
+    else
+        say "no CUPTI 12.8; its tests will skip"
+    fi
+}
+
 has_gpu() { [[ -e /dev/nvidiactl || -e /dev/dxg ]]; }

@@ -1,7 +1,8 @@
 """Fails each allocation and each write of kprof and of its collector in turn.
 
 A fault is placed by call path. A live run takes half a second, mostly to load CUPTI, so the suite
-tries a sample of a live run's paths. KPROF_FAULTS=all tries every one, with longer paths.
+tries a sample of a live run's paths, and any other path only in the first command that takes it.
+KPROF_FAULTS=all tries every path in every command, with longer paths.
 """
 
 import json
@@ -17,6 +18,7 @@ from standin import APP, LiveCase, main
 FAULTS = BUILD / "tests" / "faults" / "libkprof-faults.so"
 EVERY = os.environ.get("KPROF_FAULTS") == "all"
 LIVE_SAMPLE = 4
+tried = set()
 DEMO = ROOT / "reports" / "demo.kprof"
 TRACE = ROOT / "reports" / "demo-trace.kprof"
 PROGRAM = ("alloc a 1K; memset a 0; push step; launch _Z4copyPf increments=a; pop; stream s;"
@@ -44,8 +46,11 @@ class Faults(LiveCase):
         clean, log = self.attempt(args, fault)
         self.assertEqual(clean.returncode, 0, clean.stdout + clean.stderr)
         sites = [line[1] for line in log if line[0] == "site"]
-        if APP in args and not EVERY:
-            sites = sites[::len(sites) // LIVE_SAMPLE + 1]
+        if not EVERY:
+            sites = [site for site in sites if (kind, site) not in tried]
+            if APP in args:
+                sites = sites[::len(sites) // LIVE_SAMPLE + 1]
+            tried.update((kind, site) for site in sites)
         baseline = max((int(line[1]) for line in log if line[0] == "live"), default=0)
         fired = 0
         for number, site in enumerate(sites):
