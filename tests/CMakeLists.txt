@@ -48,3 +48,7 @@ foreach(folder IN LISTS folders)
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+# A test builds the example against an installed tree. This gives the linter its flags.
+add_library(read-report-example OBJECT EXCLUDE_FROM_ALL ../examples/read_report.c)
+target_include_directories(read-report-example PRIVATE ../include)
