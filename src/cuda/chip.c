@@ -13,6 +13,9 @@ enum { KINDS = KP_METRIC_THROUGHPUT + 1, MAX_NAME = 512 };
 static const CUpti_MetricType cupti_types[KINDS] = {
     CUPTI_METRIC_TYPE_COUNTER, CUPTI_METRIC_TYPE_RATIO, CUPTI_METRIC_TYPE_THROUGHPUT};
 
+static const char *const plainest_suffix[KINDS] = {".sum", ".ratio",
+                                                   ".avg.pct_of_peak_sustained_elapsed"};
+
 struct kp_chip {
     const struct kp_cupti *cupti;
     const char *name;
@@ -97,10 +100,8 @@ static enum kp_status open_named(struct kp_chip *chip, const char *name, struct 
 static enum kp_status list_suffixes(struct kp_chip *chip, const struct kp_base_metric *example,
                                     struct kp_error *err) {
     /* 12.x lists the suffixes only for a name that already has one. */
-    static const char *const a_suffix[KINDS] = {".sum", ".ratio",
-                                                ".avg.pct_of_peak_sustained_elapsed"};
     char full[MAX_NAME * 2];
-    snprintf(full, sizeof(full), "%s%s", example->name, a_suffix[example->kind]);
+    snprintf(full, sizeof(full), "%s%s", example->name, plainest_suffix[example->kind]);
     CUpti_Profiler_Host_GetSubMetrics_Params params = {
         .structSize = KP_PARAMS_SIZE(__typeof__(params), ppSubMetrics),
         .pHostObject = chip->host,
@@ -257,9 +258,31 @@ static const char *plain_term(const char *term) {
     return last_word ? last_word + 1 : term;
 }
 
+/* From 13.1 CUPTI gives the base metric's unit whatever the suffix, so that is applied here. */
+static void spell_unit(const struct kp_chip *chip, const struct kp_base_metric *base,
+                       const char *suffix, char *out, size_t size) {
+    char plain_name[MAX_NAME * 2];
+    snprintf(plain_name, sizeof(plain_name), "%s%s", base->name, plainest_suffix[base->kind]);
+    const char *unit = kp_text_or(properties(chip, plain_name).pDimUnit, "");
+    const char *cycle = strstr(unit, "gpc_cycle");
+    bool is_per_cycle = strstr(suffix, ".per_cycle_") || kp_text_ends(suffix, ".peak_sustained");
+    if (strstr(suffix, ".pct"))
+        snprintf(out, size, "percent");
+    else if (kp_text_ends(suffix, ".per_second"))
+        snprintf(out, size, "%s/second", unit);
+    else if (!is_per_cycle)
+        snprintf(out, size, "%s", unit);
+    else if (cycle) /* a factor, which cancels */
+        snprintf(out, size, "%.*s%s", (int)(cycle - unit), unit, cycle + strlen("gpc_cycle"));
+    else
+        snprintf(out, size, "%s/cycle", kp_text_ends(unit, "_cycle") ? "" : unit);
+}
+
 struct kp_unit kp_chip_unit(const struct kp_chip *chip, const char *name) {
-    char terms[96], plain[96];
-    snprintf(terms, sizeof(terms), "%s", kp_text_or(properties(chip, name).pDimUnit, ""));
+    char terms[96] = "", plain[96];
+    const struct kp_base_metric *base = kp_chip_find_base(chip, name);
+    if (base)
+        spell_unit(chip, base, name + strlen(base->name), terms, sizeof(terms));
     char *slash = strchr(terms, '/');
     if (slash)
         *slash = '\0';

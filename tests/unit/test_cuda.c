@@ -87,7 +87,8 @@ static void test_absent_wants_say_why(void **state) {
     } cases[] = {
         {WANT("dram__bytes_raed.sum"), KP_MISSING_UNKNOWN_NAME, "mean 'dram__bytes_read.sum'"},
         {WANT("dram__bytes.summ"), KP_MISSING_UNKNOWN_NAME, "mean 'dram__bytes.sum'"},
-        {WANT("dram__bytes_op_read.sum"), KP_MISSING_NOT_ON_CHIP, "GH100 has no metric"},
+        {WANT("smsp__sass_thread_inst_executed_op_ffma2_pred_on.sum"), KP_MISSING_NOT_ON_CHIP,
+         "GH100 has no metric"}, /* but GB100 has, from CUPTI 12.8 */
         {WANT("nvlrx__bytes.sum"), KP_MISSING_UNSUPPORTED, "whole device"},
         {WANT("regex:^nothing"), KP_MISSING_UNKNOWN_NAME, "matches no metric"},
         {WANT("breakdown:dram__bytes.sum"), KP_MISSING_UNKNOWN_NAME, "only throughputs"},
@@ -172,6 +173,13 @@ static void test_units_are_base_units(void **state) {
         {"sm__cycles_elapsed.avg.per_second", "hz"},
         {"dram__bytes_read.sum.per_second", "byte/s"},
         {"sm__inst_executed.avg.per_cycle_active", "inst/cycle"},
+        {"dram__bytes.sum.peak_sustained", "byte/cycle"},
+        {"dram__bytes.sum.peak_sustained_elapsed", "byte"},
+        {"dram__bytes.sum.peak_sustained_elapsed.per_second", "byte/s"},
+        {"dram__bytes.sum.pct_of_peak_sustained_elapsed", "%"},
+        {"dram__cycles_active.avg.per_cycle_elapsed", ""},
+        {"sm__warps_active.avg.per_cycle_active", "warp"},
+        {"sm__throughput" PCT, "%"},
         {"lts__t_sectors.sum", "sector"},
         {"lts__t_sector_hit_rate.pct", "%"},
         {"lts__t_sector_hit_rate.ratio", ""},

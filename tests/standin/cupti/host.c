@@ -82,18 +82,29 @@ static CUptiResult deinitialise(CUpti_Profiler_Host_Deinitialize_Params *p) {
 }
 
 /* Some base names have dots before their unit. */
-static bool lacks_needed_suffix(const char *name) {
+static size_t base_length(const char *name) {
     const char *unit_end = strstr(name, "__");
-    return si_scenario()->version < SI_13_0 && !strchr(unit_end ? unit_end : name, '.');
+    size_t start = unit_end ? (size_t)(unit_end - name) : 0;
+    return start + strcspn(name + start, ".");
+}
+
+static bool lacks_needed_suffix(const char *name) {
+    return si_scenario()->version < SI_13_0 && !name[base_length(name)];
 }
 
 static CUptiResult get_properties(CUpti_Profiler_Host_GetMetricProperties_Params *p) {
     if (lacks_needed_suffix(p->pMetricName))
         return CUPTI_ERROR_INVALID_METRIC_NAME;
     size_t size = p->structSize;
+    const char *name = p->pMetricName;
+    char base[512];
+    snprintf(base, sizeof(base), "%.*s", (int)base_length(name), name);
     p->structSize = PROPERTIES_SIZE;
+    if (si_scenario()->version >= SI_13_1) /* which gives the base metric's unit for any suffix */
+        p->pMetricName = base;
     CUptiResult result = SI_REAL(cuptiProfilerHostGetMetricProperties)(p);
     p->structSize = size;
+    p->pMetricName = name;
     return result;
 }
 
