@@ -63,6 +63,11 @@ class Check(LiveCase):
                                  twist="fail cuptiRangeProfilerEnable 35", status=1)
         self.assertEqual(outcomes, {"e4-permission": "pass", "threads": "fail"})
 
+    def test_a_denied_first_launch_with_no_duration_fails_the_permission_case(self):
+        self.rehearse("e4-permission", status=1,
+                      twist="fail cuptiRangeProfilerStart 35\nswitch activity-from-next-call")
+        self.assertRegex(self.failures["e4-permission"], r"with -c 1.*\('denied', False\)")
+
     def test_a_hang_ends_with_the_budget_and_leaves_no_process(self):
         outcomes = self.rehearse("--budget", "3", "e1-ranges", "counts",
                                  twist="fault hung-replay", status=1)

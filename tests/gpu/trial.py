@@ -230,7 +230,7 @@ class Trial:
         wrong = [f"{launch['function']}: skipped={launch['skipped']} caveat={launch['caveat']} "
                  f"witness={metric(launch, WITNESS)} blocks={blocks(launch)}"
                  for launch in launches
-                 if launch["skipped"] or metric(launch, WITNESS) != blocks(launch)]
+                 if launch["skipped"] or not saw_its_blocks(launch)]
         self.expect(not wrong, f"{len(wrong)} launches were not measured, as {wrong[:2]}")
 
 
@@ -247,6 +247,10 @@ def metric(launch, *names):
 def blocks(launch):
     x, y, z = launch["grid"]
     return x * y * z
+
+
+def saw_its_blocks(launch):
+    return round(metric(launch, WITNESS) or 0) == blocks(launch)
 
 
 def calls(rows):

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from cases.answers import DRAM_READ, DRAM_WRITTEN, full_run
-from trial import ONE_PASS, WITNESS, Run, Skip, Stop, blocks, calls, metric
+from trial import ONE_PASS, Run, Skip, Stop, blocks, calls, metric, saw_its_blocks
 
 MANY_PASSES = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
 STRATEGIES = ["plain", "config-per-launch", "enable-per-launch", "push", "nesting-level-1",
@@ -62,7 +62,7 @@ def strategies(trial):
         try:
             run = trial.profile(f"--replay-strategy {name} {ONE_PASS},{MANY_PASSES}",
                                 "alternate 4", status=None, timeout=10)
-            good = sum(metric(launch, WITNESS) == blocks(launch) and
+            good = sum(saw_its_blocks(launch) and
                        metric(launch, MANY_PASSES) is not None for launch in run.launches)
             works = good == 4 and run.facts.get("first") == 4
             trial.notes[name] = "works" if works else f"{good} of 4 ranges, status {run.status}"
@@ -128,7 +128,8 @@ def two_profilers(trial):
 
 
 def permission(trial):
-    """E4: a user who may not read counters is told so once, and still gets durations."""
+    """E4: a user who may not read counters is told so once, and still gets durations, even with
+    -c 1, where the only launch is the one that learns of the refusal."""
     machine = trial.machine
     options = {}
     with tempfile.TemporaryDirectory(prefix="kprof-gpu-check-") as home:
@@ -146,12 +147,18 @@ def permission(trial):
         run = trial.run(machine.kprof, "--set", "quick", "-o", "report.kprof",
                         *trial.command("add 2"), status=None, **options)
         launches = trial.read("-i", Path(home) / "report.kprof")["launches"]
+        trial.run(machine.kprof, "--set", "quick", "-c", "1", "-o", "first.kprof",
+                  *trial.command("add 2"), status=None, **options)
+        first = trial.read("-i", Path(home) / "first.kprof")["launches"]
     if launches and not any(launch["skipped"] for launch in launches):
         raise Skip(f"counters are open to this user ({counter_policy()})")
     trial.equal("reasons", [launch["skipped"] for launch in launches], ["denied"] * 2)
     trial.equal("mentions of the token", run.said.count("ERR_NVGPUCTRPERM"), 1)
     trial.equal("the program's result", run.facts.get("sum"), 2)
     trial.expect(all(launch["duration_ns"] for launch in launches), "a duration is missing")
+    trial.equal("with -c 1, each launch's reason and whether it has a duration",
+                [(launch["skipped"], bool(launch["duration_ns"])) for launch in first],
+                [("denied", True)])
 
 
 def cache(trial):
