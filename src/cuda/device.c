@@ -99,6 +99,8 @@ CUptiResult kp_counters_availability(const struct kp_cupti *cupti, CUcontext con
     }
     if (result != CUPTI_SUCCESS) {
         free(params.pCounterAvailabilityImage);
+        if (kp_cupti_missing(result) != KP_MISSING_DENIED)
+            return CUPTI_SUCCESS;
         return explain(cupti, "cuptiProfilerGetCounterAvailability", result, err);
     }
     *image = params.pCounterAvailabilityImage;

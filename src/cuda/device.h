@@ -19,7 +19,8 @@ CUptiResult kp_counters_chip_name(const struct kp_cupti *cupti, CUdevice device,
                                   struct kp_error *err);
 
 /* Call it before any session on the device. The caller frees *image, after the kp_chip that uses
- * it is closed. */
+ * it is closed. Counters can be read without the image, and the query may fail where they can, as
+ * beside DCGM. So unless this user is denied, a failure gives success and a NULL image. */
 CUptiResult kp_counters_availability(const struct kp_cupti *cupti, CUcontext context,
                                      uint8_t **image, size_t *size, struct kp_error *err);
 

@@ -22,7 +22,8 @@ struct kp_mode {
     /* Takes over NVTX, as InitializeInjectionNvtx2 does, perhaps before `start`: only the plan is
      * there yet. See kp_nvtx_serve. */
     int (*take_nvtx)(void *get_export_table);
-    /* Twice a second after kp_collector_start_ticking, on a thread that blocks all signals. */
+    /* Twice a second after kp_collector_start_ticking, while the driver is up, on a thread that
+     * blocks all signals. */
     void (*tick)(void);
     /* Once, at exit, after the last tick and before the END record. The driver may be gone, and
      * other threads may still be inside `callback`. */

@@ -147,13 +147,21 @@ static bool is_still_attached(void) {
     return !kp_collector_is_detached();
 }
 
+/* The first ticks of a trace fall inside cuInit, which may take seconds, and the last ones after
+ * the driver's end. CUPTI is then best left to the thread that is setting it up or taking it down.
+ */
+static bool is_driver_up(void) {
+    CUresult result = kp_collector.driver.cuCtxGetCurrent(&(CUcontext){0});
+    return result != CUDA_ERROR_NOT_INITIALIZED && result != CUDA_ERROR_DEINITIALIZED;
+}
+
 static void *run_ticker(void *unused) {
     kp_collector_enter();
     for (bool is_over = false; !is_over;) {
         kp_nap(TICK_MS * KP_NS_PER_MS);
         pthread_mutex_lock(&ticker.lock);
         is_over = atomic_load(&ticker.is_over);
-        if (!is_over && life.mode->tick && is_still_attached())
+        if (!is_over && life.mode->tick && is_driver_up() && is_still_attached())
             life.mode->tick();
         pthread_mutex_unlock(&ticker.lock);
     }

@@ -24,6 +24,7 @@ static struct {
     _Atomic(const struct kp_strategy *) untried; /* while no launch at all has given counters */
     int64_t began_ns;
     bool has_missed_turn;
+    bool confirms_passes; /* this CUPTI has been seen to say that every pass ran */
 } replay;
 
 static void let_go(void) {
@@ -61,12 +62,24 @@ static void adopt(const struct kp_strategy *strategy, unsigned results) {
     kp_output_note(KP_NOTE_STRATEGY, strategy->name, -1);
 }
 
+/* Strategies that fail this test differ only from a session's second launch on. */
+static bool changes_first_launch(const struct kp_strategy *strategy) {
+    return strategy->pushes_range || strategy->target_nesting_level > 0;
+}
+
+/* The first that is worth running the program again for, or NULL. */
+static const struct kp_strategy *find_untried(const struct kp_strategy *from) {
+    while (from->name && !changes_first_launch(from))
+        from++;
+    return from->name ? from : NULL;
+}
+
 /* After an empty replay. True if a later launch has a new way to try. */
 static bool try_next_strategy(const struct kp_call *call) {
     if (replay.results >= RESULTS_THAT_PROVE)
         return false;
     const struct kp_strategy *next = replay.strategy + 1;
-    replay.untried = next->name && !replay.last_that_worked ? next : NULL;
+    replay.untried = replay.last_that_worked ? NULL : find_untried(next);
     if (!next->name) {
         if (replay.last_that_worked)
             adopt(replay.last_that_worked, RESULTS_THAT_PROVE);
@@ -86,8 +99,7 @@ static bool try_next_strategy(const struct kp_call *call) {
 
 /* CUPTI may rightly refuse the calls that only the later strategies make. */
 static bool is_experiment(void) {
-    return replay.results == 0 &&
-           (replay.strategy->pushes_range || replay.strategy->target_nesting_level > 0);
+    return replay.results == 0 && changes_first_launch(replay.strategy);
 }
 
 /* Memory may be free again later. After anything else, CUPTI is not asked again. */
@@ -186,6 +198,18 @@ static bool begin(struct kp_call *call, enum kp_reason *reason) {
     return false;
 }
 
+static void warn_of_doubts(struct kp_ranges ranges) {
+    if (replay.setup->is_unscreened)
+        kp_collector_warning(KP_REASON_UNSUPPORTED,
+                             "cuptiProfilerGetCounterAvailability gave no usable answer, so kprof "
+                             "took the GPU to offer all of its chip's counters. Under MIG or in a "
+                             "VM it may not: distrust L2 and DRAM figures there.");
+    if (!ranges.are_confirmed)
+        kp_collector_warning(KP_REASON_ERROR,
+                             "CUPTI gave counters without confirming that every pass ran. If many "
+                             "values are n/a, use --replay-mode application.");
+}
+
 static void deliver(struct kp_call *call) {
     call->facts.image = (struct kp_bytes){replay.session.image, replay.session.image_size};
     call->facts.replay_ns = kp_clock_ns(CLOCK_MONOTONIC) - replay.began_ns;
@@ -215,7 +239,11 @@ static enum kp_reason judge(struct kp_call *call, struct kp_cupti_fault fault,
                             struct kp_ranges ranges) {
     if (fault.call && !is_experiment())
         return deliver_bare(call, give_up(call, fault));
-    if (ranges.count == 1 && ranges.are_whole) {
+    /* Under kernel replay NVIDIA's callback and injection samples never look for the confirmation,
+     * so its absence counts only where it has been given before. */
+    replay.confirms_passes |= ranges.are_confirmed;
+    if (ranges.count == 1 && ranges.are_whole && ranges.are_confirmed == replay.confirms_passes) {
+        warn_of_doubts(ranges);
         deliver(call);
         return KP_REASON_NONE;
     }

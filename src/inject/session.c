@@ -4,6 +4,8 @@
 
 /* One is wanted. Room for more lets a stray kernel be seen instead of dropped. */
 enum { MAX_RANGES = 4 };
+/* As in NVIDIA's sample that also starts and stops for many launches under one configuration. */
+enum { RANGES_PER_PASS = 64 };
 
 /* Declares a parameter block whose size ends at `last`, the last field that CUPTI 12.6 has. */
 #define PARAMS(variable, name, last, ...)                                                          \
@@ -78,7 +80,7 @@ struct kp_cupti_fault kp_session_prepare(struct kp_session *session,
                .configSize = session->passes->config.size, .pConfig = session->passes->config.image,
                .counterDataImageSize = session->image_size, .pCounterDataImage = session->image,
                .range = strategy->is_user_range ? CUPTI_UserRange : CUPTI_AutoRange,
-               .replayMode = CUPTI_KernelReplay, .maxRangesPerPass = MAX_RANGES,
+               .replayMode = CUPTI_KernelReplay, .maxRangesPerPass = RANGES_PER_PASS,
                .numNestingLevels = 1, .minNestingLevel = 1,
                .targetNestingLevel = strategy->target_nesting_level);
         TRY(SetConfig, &config);
@@ -118,7 +120,7 @@ struct kp_cupti_fault kp_session_stop(struct kp_session *session,
         strategy->pushes_range ? CALL(PopRange, &pop) : (struct kp_cupti_fault){0};
     PARAMS(stop, Stop, isAllPassSubmitted, .pRangeProfilerObject = session->object);
     TRY(Stop, &stop);
-    if (popped.call || !stop.isAllPassSubmitted)
+    if (popped.call || (strategy->is_user_range && !stop.isAllPassSubmitted))
         return popped;
 
     PARAMS(decode, DecodeData, numOfRangeDropped, .pRangeProfilerObject = session->object);
@@ -128,6 +130,7 @@ struct kp_cupti_fault kp_session_stop(struct kp_session *session,
     TRY(GetCounterDataInfo, &info);
     ranges->count = info.numTotalRanges + decode.numOfRangeDropped;
     ranges->are_whole = decode.numOfRangeDropped == 0;
+    ranges->are_confirmed = stop.isAllPassSubmitted;
     return (struct kp_cupti_fault){0};
 }
 

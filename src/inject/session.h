@@ -34,8 +34,9 @@ struct kp_cupti_fault kp_session_start(struct kp_session *session,
                                        const struct kp_strategy *strategy);
 
 struct kp_ranges {
-    size_t count;   /* dropped ones included */
-    bool are_whole; /* every pass ran, and none was dropped */
+    size_t count;       /* dropped ones included */
+    bool are_whole;     /* none was dropped */
+    bool are_confirmed; /* CUPTI said that every pass ran */
 };
 
 /* Stops, and decodes the counters into the image. */

@@ -82,13 +82,27 @@ static enum kp_status write_config(struct kp_passes *passes, int64_t device,
     return KP_OK;
 }
 
-static enum kp_status resolve(struct kp_passes *passes, int64_t device,
-                              const struct findings *found, struct kp_error *err) {
-    struct kp_chip *chip;
-    KP_TRY(kp_chip_open(&kp_collector.cupti, found->chip, found->availability, &chip, err));
-    enum kp_status status = kp_passes_resolve(chip, &kp_collector.plan.wants, passes, err);
-    kp_chip_close(chip);
-    return status == KP_OK ? write_config(passes, device, found, err) : status;
+static enum kp_status choose_metrics(struct kp_setup *setup, const char *chip,
+                                     const uint8_t *availability, struct kp_error *err) {
+    setup->is_unscreened = !availability;
+    KP_TRY(kp_chip_open(&kp_collector.cupti, chip, availability, &setup->chip, err));
+    enum kp_status status =
+        kp_passes_resolve(setup->chip, &kp_collector.plan.wants, &setup->passes, err);
+    if (status != KP_OK) {
+        kp_passes_free(&setup->passes);
+        kp_chip_close(setup->chip);
+        setup->chip = NULL;
+    }
+    return status;
+}
+
+/* A chip that CUPTI knows needs no availability image, so trouble with one is not the end. */
+static enum kp_status resolve(struct kp_setup *setup, int64_t device, const struct findings *found,
+                              struct kp_error *err) {
+    enum kp_status status = choose_metrics(setup, found->chip, found->availability, err);
+    if (status != KP_OK && status != KP_ERR_MEMORY && found->availability)
+        status = choose_metrics(setup, found->chip, NULL, err);
+    return status == KP_OK ? write_config(&setup->passes, device, found, err) : status;
 }
 
 void kp_setup_resolve(struct kp_setup *setup, const struct kp_call *call) {
@@ -98,10 +112,10 @@ void kp_setup_resolve(struct kp_setup *setup, const struct kp_call *call) {
     kp_gpu_announce(kp_context_gpu(call->context), found.chip);
     if (result != CUPTI_SUCCESS)
         setup->refusal = kp_reason_of_cupti(result);
-    else if (resolve(&setup->passes, call->facts.device, &found, &err) != KP_OK)
+    else if (resolve(setup, call->facts.device, &found, &err) != KP_OK)
         setup->refusal = err.status == KP_ERR_UNSUPPORTED ? KP_REASON_UNSUPPORTED : KP_REASON_ERROR;
     setup->is_resolved = !setup->refusal;
     if (setup->refusal)
         kp_call_report(call, setup->refusal, true, "", (int)result, err.message);
-    free(found.availability);
+    setup->availability = found.availability;
 }

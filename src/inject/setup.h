@@ -9,7 +9,12 @@
 struct kp_setup {
     enum kp_reason refusal; /* why this device gives no counters, for the rest of the run */
     bool is_resolved;
-    struct kp_passes passes; /* CUPTI keeps pointers into it, so it lasts for good */
+    bool is_unscreened; /* the metrics were chosen without knowing which the device offers */
+    /* These last for good. CUPTI keeps pointers into the passes and the availability image, and
+     * its range profiler is only known to work while a host object, here the chip's, is alive. */
+    struct kp_passes passes;
+    struct kp_chip *chip;
+    uint8_t *availability;
 };
 
 /* NULL when out of memory. */

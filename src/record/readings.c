@@ -62,7 +62,9 @@ static enum kp_status check_witness(struct kp_profiling *profiling, struct kp_me
         at++;
     if (at == names->count)
         return KP_OK;
-    double seen = measured->readings->numbers[at], grid = kp_figures_volume(measured->launch.grid);
+    /* CUPTI evaluates in floating point, and need not give a whole number to the last bit. */
+    double seen = round(measured->readings->numbers[at]);
+    double grid = kp_figures_volume(measured->launch.grid);
     if (!isfinite(seen) || isnan(grid)) {
         measured->caveat = "kprof could not check that these counters belong to this launch alone.";
     } else if (seen > grid) {

@@ -104,9 +104,16 @@ class Replay(CollectorCase):
                 self.assertEqual(run.errors, [])
 
     def test_a_program_too_short_for_the_fallbacks_fails_and_names_the_next(self):
-        run = self.collect(scenario="switch push-needed", program="repeat 3 { launch a }")
-        self.assertEqual(run.errors, ["no-range"])
-        self.assertIn("Run it again with --replay-strategy push.", run.said)
+        for launches in (1, 3):
+            run = self.collect(scenario="switch push-needed",
+                               program=f"repeat {launches} {{ launch a }}")
+            self.assertEqual(run.errors, ["no-range"])
+            self.assertIn("Run it again with --replay-strategy push.", run.said)
+
+    def test_no_launch_is_lost_where_only_the_ways_of_nvidias_samples_work(self):
+        run = self.collect(scenario="switch host-object-needed; switch ranges-add-up",
+                           program="repeat 20 { launch a }")
+        self.assertEqual((run.tallies, run.failures), ({"profiled": 20}, []))
 
     def test_a_strategy_that_does_not_replay_serves_one_pass_only(self):
         for metrics, outcome in ((ONE_PASS, "profiled"), (MANY_PASSES, "no-range")):

@@ -24,6 +24,9 @@ class Faults(CollectorCase):
         for fault, reason, says in (
                 ("fail cuptiProfilerInitialize 35", "denied", "ERR_NVGPUCTRPERM"),
                 ("fail cuptiRangeProfilerStart 35", "denied", "ERR_NVGPUCTRPERM"),
+                ("fail cuptiProfilerGetCounterAvailability 35", "denied", "ERR_NVGPUCTRPERM"),
+                ("fail cuptiProfilerGetCounterAvailability 999; fail cuptiRangeProfilerStart 35",
+                 "denied", "ERR_NVGPUCTRPERM"),
                 ("fail cuptiRangeProfilerEnable 26", "counters-busy", "dcgmi profile --pause"),
                 ("unsupported sli", "unsupported", "joined by SLI"),
                 ("missing cuptiRangeProfilerEnable", "unsupported", "--cupti"),
@@ -44,6 +47,19 @@ class Faults(CollectorCase):
                                    scenario=f"fault {fault} kernel=odd")
                 self.assertEqual((run.profiled, run.timed), (list("abc"), [("odd", reason, -1)]))
                 self.assertEqual(run.errors, [reason])
+
+    def test_a_surprise_that_leaves_the_counters_readable_costs_one_warning(self):
+        availability = "cuptiProfilerGetCounterAvailability"
+        for scenario, says in ((f"fail {availability} 999 at=2", availability),
+                               (f"fail {availability} 26", availability),
+                               ("fail cuptiProfilerHostInitialize 999 at=1", availability),
+                               ("fail cuptiProfilerHostGetSubMetrics 17 at=1", availability),
+                               ("lacks *", availability),
+                               ("fault passes-left", "every pass ran")):
+            with self.subTest(scenario):
+                run = self.collect(program="launch a; launch b", scenario=scenario)
+                self.assertEqual((run.profiled, run.errors, len(run.failures)), (["a", "b"], [], 1))
+                self.assertIn(says, run.said)
 
     def test_once_every_strategy_has_failed_launches_are_timed(self):
         run = self.collect(scenario="fault no-range; kernel * ns=4000",

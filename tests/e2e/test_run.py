@@ -105,6 +105,13 @@ class MainJob(LiveCase):
         self.assertIsNone(right["caveat"])
         self.assertIn("1 launch was skipped (bad-counters)", str(document["notices"]))
 
+    def test_the_witness_need_not_be_right_to_the_last_bit(self):
+        document = self.live_json(*CHEAP, program="launch over; launch under",
+                                  scenario="value over sm__ctas_launched.sum blocks+0.000001\n"
+                                           "value under sm__ctas_launched.sum blocks-0.000001")
+        self.assertEqual([(each["skipped"], each["caveat"]) for each in document["launches"]],
+                         [(None, None)] * 2)
+
     @needs_corpus
     def test_a_real_image_is_evaluated_and_one_that_crashes_cupti_costs_one_launch(self):
         image = CORPUS / "counter-images" / "GA107.bin"

@@ -90,6 +90,10 @@ class Recording(TraceCase):
         found = self.trace(scenario="switch internal-launch", program="push step; launch k; pop")
         self.assertEqual(found["nvtx"][0]["gpu_ns"], found["kernels"][0]["total_ns"])
 
+    def test_cupti_is_left_alone_during_a_slow_start(self):
+        found = self.trace(program="launch k", scenario="fault slow-init n=700")
+        self.assertEqual(by_name(found["kernels"]), {"k": 1})
+
     def test_polling_is_not_waiting(self):
         found = self.trace(scenario="kernel * ns=forever",
                            program="stream s; launch k stream=s; repeat 5 { query stream=s }; "

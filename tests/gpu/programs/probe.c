@@ -30,7 +30,7 @@ static bool save(CUcontext context, const char *folder, const char *const *metri
     bool saved =
         kp_counters_chip_name(&cupti, 0, &name, &err) == CUPTI_SUCCESS &&
         kp_counters_availability(&cupti, context, &availability, &size, &err) == CUPTI_SUCCESS &&
-        write_file(folder, "availability.bin", availability, size) &&
+        (!availability || write_file(folder, "availability.bin", availability, size)) &&
         kp_chip_open(&cupti, name, availability, &chip, &err) == KP_OK &&
         kp_chip_configure(chip, metrics, count, &config, &err) == KP_OK &&
         (!config.passes || write_file(folder, "config.bin", config.image, config.size));

@@ -36,12 +36,13 @@ static const char fault_names[] =
     "no-range two-ranges dropped-ranges passes-left launch-fails device-fault slow-replay "
     "hung-replay null-symbol dropped-records incomplete-record unknown-record zero-time "
     "wrapped-correlation pc-buffer-full pc-dropped pc-attribute-refused pm-overflow "
-    "shutdown-at-exit state-message fatal-error";
+    "shutdown-at-exit state-message fatal-error slow-init";
 static const char switch_names[] =
     "config-per-start enable-per-launch push-needed user-range-only nesting-level-1 "
     "kernel-handle-accepted mapped-not-restored managed-not-restored no-activity-with-profiler "
     "activity-excludes-profiler graph-ranges nested-driver-records graph-ids-differ "
-    "activity-from-next-call user-range-one-pass exclusive-hardware internal-launch instant";
+    "activity-from-next-call user-range-one-pass exclusive-hardware internal-launch instant "
+    "host-object-needed ranges-add-up";
 
 static struct si_scenario scenario;
 

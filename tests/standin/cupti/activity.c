@@ -194,6 +194,8 @@ void si_activity_tear(void) {
 static CUptiResult flush(uint32_t flag) {
     if (si_thread.in_buffer_callback)
         si_misuse("call-in-buffer-callback", "a flush would wait for this very callback");
+    if (!si.initialised)
+        si_misuse("call-in-injection", "another thread is still inside cuInit");
     if (!activity.complete)
         return CUPTI_ERROR_INVALID_OPERATION;
     deliver_some(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? ALL : FINISHED);

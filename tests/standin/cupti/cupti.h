@@ -54,6 +54,7 @@ uint64_t si_hash(const void *bytes, size_t size);
 
 /* host.c */
 enum { SI_TOKEN_SIZE = 64 };
+bool si_host_object_exists(void);
 void si_availability_token(const char *chip, uint8_t token[SI_TOKEN_SIZE]);
 /* Checks a config image against the chip and the counter image's metrics. Returns its passes. */
 size_t si_config_check(const uint8_t *config, size_t size, const char *chip,

@@ -48,6 +48,10 @@ static struct host **find(const CUpti_Profiler_Host_Object *object) {
     return link;
 }
 
+bool si_host_object_exists(void) {
+    return hosts != NULL;
+}
+
 static bool check_object(const CUpti_Profiler_Host_Object *object) {
     const struct host *host = *find(object);
     if (host && host->token && !is_token(host->token, host->chip))

@@ -145,6 +145,8 @@ static size_t largest_real_image(void) {
 static CUptiResult get_image_size(CUpti_RangeProfiler_GetCounterDataSize_Params *p) {
     if (!p->numMetrics || !p->maxNumOfRanges || p->maxNumRangeTreeNodes < p->maxNumOfRanges)
         return CUPTI_ERROR_INVALID_PARAMETER;
+    if (si_switch("host-object-needed") && !si_host_object_exists())
+        return CUPTI_ERROR_NOT_INITIALIZED;
     si_names_free(&live->metrics);
     si_names_add(&live->metrics, p->pMetricNames, p->numMetrics);
     live->values = si_grow(live->values, p->numMetrics * sizeof(double));
@@ -294,6 +296,8 @@ static bool strategy_works(void) {
     bool user_range = live->config.range == CUPTI_UserRange;
     return !(si_switch("config-per-start") && live->starts_since_config > 1) &&
            !(si_switch("enable-per-launch") && live->starts_since_enable > 1) &&
+           !(si_switch("ranges-add-up") &&
+             live->starts_since_config > live->config.maxRangesPerPass) &&
            !((si_switch("push-needed") || user_range) && !live->pushed) &&
            !(si_switch("user-range-only") && !user_range) &&
            !(si_switch("nesting-level-1") && live->config.targetNestingLevel != 1);

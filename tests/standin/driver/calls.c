@@ -117,6 +117,9 @@ static CUresult initialise(void) {
     si_unlock();
     pthread_once(&once, inject);
     si_lock();
+    uint64_t ms = 1000;
+    if (si_fault("slow-init", "", &ms))
+        si_sleep(ms * 1000000);
     if (si.initialised)
         return CUDA_SUCCESS;
     si.initialised = true;
