@@ -106,9 +106,8 @@ class MainJob(LiveCase):
         self.assertIn("1 launch was skipped (bad-counters)", str(document["notices"]))
 
     def test_the_witness_need_not_be_right_to_the_last_bit(self):
-        document = self.live_json(*CHEAP, program="launch over; launch under",
-                                  scenario="value over sm__ctas_launched.sum blocks+0.000001\n"
-                                           "value under sm__ctas_launched.sum blocks-0.000001")
+        document = self.live_json(*CHEAP, program="launch over grid=8; launch under grid=7",
+                                  scenario="switch last-bit-off")
         self.assertEqual([(each["skipped"], each["caveat"]) for each in document["launches"]],
                          [(None, None)] * 2)
 

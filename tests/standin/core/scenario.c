@@ -42,7 +42,7 @@ static const char switch_names[] =
     "kernel-handle-accepted mapped-not-restored managed-not-restored no-activity-with-profiler "
     "activity-excludes-profiler graph-ranges nested-driver-records graph-ids-differ "
     "activity-from-next-call user-range-one-pass exclusive-hardware internal-launch instant "
-    "host-object-needed ranges-add-up";
+    "host-object-needed ranges-add-up last-bit-off";
 
 static struct si_scenario scenario;
 

@@ -170,6 +170,8 @@ void si_values_compute(const struct si_launch *launch, const struct si_names *me
         values[i] = value_of(evaluation, metrics->items[i]);
         if (fnmatch("*.sum", metrics->items[i], 0) == 0)
             values[i] = round(values[i]);
+        if (si_switch("last-bit-off"))
+            values[i] = nextafter(values[i], fmod(values[i], 2) == 0 ? INFINITY : 0);
     }
     free((void *)evaluation->lines);
     free(evaluation);
