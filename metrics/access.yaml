@@ -206,7 +206,8 @@ shared_conflicts:
   formula: >-
     sum(shared_load_conflicts * shared_load_wavefronts,
         shared_store_conflicts * shared_store_wavefronts)
-    / sum(shared_load_wavefronts, shared_store_wavefronts)
+    / sum(if(has(shared_load_repeats), shared_load_wavefronts, na),
+          if(has(shared_store_repeats), shared_store_wavefronts, na))
   otherwise: >-
     100 * l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum
     / l1tex__data_pipe_lsu_wavefronts_mem_shared.sum
@@ -215,10 +216,14 @@ shared_conflicts:
   label: Shared accesses repeated
   better: lower
   about: Share of all shared-memory wavefronts that were repeats caused by bank conflicts.
+  cases:
+    - name: loads whose conflicts were not counted are not taken to have none
+      given: {shared_load_wavefronts: 900, shared_store_wavefronts: 100, shared_store_repeats: 50}
+      is: 50
 shared_pipe_load:
   formula: >-
-    sum(l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum.pct_of_peak_sustained_elapsed,
-        l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum.pct_of_peak_sustained_elapsed)
+    l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum.pct_of_peak_sustained_elapsed
+    + l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum.pct_of_peak_sustained_elapsed
   otherwise: >-
     100 * sum(shared_load_wavefronts, shared_store_wavefronts) / (sm_count * elapsed_cycles)
   unit: "%"
@@ -238,18 +243,27 @@ local_store_sectors:
   better: lower
   about: Sectors stored to local memory.
 local_bytes:
-  formula: 32 * sum(local_load_sectors, local_store_sectors)
+  formula: 32 * (local_load_sectors + local_store_sectors)
+  at_least: 32 * sum(local_load_sectors, local_store_sectors)
   unit: byte
   label: Local memory traffic
   better: lower
   about: Bytes loaded from and stored to local memory.
+local_accesses:
+  formula: smsp__sass_inst_executed_op_local_ld.sum + smsp__sass_inst_executed_op_local_st.sum
+  collect: false
+  unit: inst
+  about: Local loads and stores, counted once for each warp.
 local_share:
-  formula: 100 * local_bytes / sum(local_bytes, 32 * global_sectors)
+  formula: 100 * local_bytes / (local_bytes + 32 * (load_sectors + store_sectors))
   otherwise: >-
-    100 * sum(smsp__sass_inst_executed_op_local_ld.sum, smsp__sass_inst_executed_op_local_st.sum)
-    / sum(smsp__sass_inst_executed_op_local_ld.sum, smsp__sass_inst_executed_op_local_st.sum,
-          smsp__sass_inst_executed_op_global_ld.sum + smsp__sass_inst_executed_op_global_st.sum)
+    100 * local_accesses
+    / (local_accesses + smsp__sass_inst_executed_op_global_ld.sum
+       + smsp__sass_inst_executed_op_global_st.sum)
   unit: "%"
   label: Local share of traffic
   better: lower
   about: Local memory's share of the global and local traffic through L1.
+  cases:
+    - {given: {local_load_sectors: 300, local_store_sectors: 100}, is: n/a}
+    - {given: {local_accesses: 400}, is: n/a}

@@ -79,6 +79,7 @@ fp64_slowdown:
 has_tensor_cores:
   formula: >-
     launch.cc >= 70
+    and if(launch.cc == 75 and not has(coalesce(launch.chip, launch.device)), na, true)
     and not coalesce(launch.chip in ('TU116', 'TU117'), false)
     and not coalesce(matches(launch.device, '*GTX 16*') or matches(launch.device, '* MX*')
                      or matches(launch.device, '* T*00*') and launch.cc == 75, false)
@@ -87,4 +88,5 @@ has_tensor_cores:
     - {given: {launch.cc: 75, launch.device: Tesla T4}, is: 1}
     - {given: {launch.cc: 75, launch.device: NVIDIA GeForce GTX 1660 SUPER}, is: 0}
     - {given: {launch.cc: 75, launch.device: NVIDIA T1000}, is: 0}
+    - {given: {launch.cc: 75}, is: n/a}
     - {given: {launch.cc: 90}, is: 1}

@@ -36,14 +36,40 @@ block_shared_bytes:
   unit: byte
   label: Shared memory per block
   about: Static and dynamic shared memory of a block, without the driver's reserve.
-waves:
+recorded_waves:
   first_of: [launch__waves_per_multiprocessor]
   otherwise: grid_blocks / wave_blocks
   unit: ""
+  label: Waves, as recorded
+  about: How many times over the grid fills the GPU. Under 1, some room on the SMs is never used.
+# Exports round to two decimals, which would hide one block too many, and make a tiny grid 0.
+waves:
+  formula: >-
+    if(coalesce(abs(peek(grid_blocks / wave_blocks) - recorded_waves) <= 0.00501, false),
+       peek(grid_blocks / wave_blocks), recorded_waves)
+  unit: ""
   label: Waves
   about: How many times over the grid fills the GPU. Under 1, some room on the SMs is never used.
+  cases:
+    - {given: {recorded_waves: 0, grid_blocks: 1, wave_blocks: 500}, is: 0.002}
+    - {name: clusters change the count, given: {recorded_waves: 3, grid_blocks: 9, wave_blocks: 9},
+       is: 3}
+has_all_limits:
+  formula: >-
+    has(occupancy_limit.warps + occupancy_limit.blocks + occupancy_limit.registers
+        + occupancy_limit.shared)
+  about: Whether every resource's limit on blocks is known, so that the smallest is the true one.
+resident_blocks:
+  formula: if(has_all_limits, occupancy_limit, na)
+  otherwise: round(theoretical_warps / block_warps)
+  unit: block
+  label: Blocks that fit on an SM
+  about: Blocks of this launch that an SM holds at once.
+  cases:
+    - {given: {occupancy_limit.registers: 8}, is: n/a}
+    - {given: {occupancy_limit.registers: 8, theoretical_warps: 16, block_threads: 256}, is: 2}
 wave_blocks:
-  formula: occupancy_limit * sm_count
+  formula: resident_blocks * sm_count
   unit: block
   label: Blocks in a full wave
   about: Blocks that the whole GPU holds at once.
@@ -88,28 +114,33 @@ occupancy_expected:
 registers_to_gain_block:
   formula: occupancy.registers_to_gain
   # Each of an SM's four register files holds 16,384, given out to warps 256 at a time.
-  otherwise: 8 * floor(16384 / ceil((occupancy_limit + 1) * block_warps / 4) / 256)
+  otherwise: 8 * floor(16384 / ceil((resident_blocks + 1) * block_warps / 4) / 256)
   unit: register/thread
   label: Registers that allow one more block
   about: The most registers per thread that leave room for one more block on each SM.
   cases:
-    - {given: {occupancy_limit.registers: 2, block_threads: 256}, is: 80}
+    - {given: {resident_blocks: 2, block_threads: 256}, is: 80}
 shared_to_gain_block:
   formula: occupancy.shared_to_gain
   otherwise: >-
     256 * floor(device__attribute_max_shared_memory_per_multiprocessor
-                / (occupancy_limit + 1) / 256)
-    - launch__shared_mem_per_block_driver
+                / (resident_blocks + 1) / 256)
+    - 128 * ceil(launch__shared_mem_per_block_driver / 128)
   unit: byte
   label: Shared memory that allows one more block
   about: The most shared memory per block that leaves room for one more block on each SM.
+  cases:
+    - name: the driver's 1024 bytes, rounded in an export
+      given: {device__attribute_max_shared_memory_per_multiprocessor: 102400, resident_blocks: 1,
+              launch__shared_mem_per_block_driver: 1020}
+      is: 50176
 best_block_threads:
   formula: occupancy.best_block_size
   unit: ""
   label: Block size with most occupancy
   about: The block size at which most warps fit, with the same registers and shared memory.
 best_block_occupancy:
-  formula: occupancy_percent(best_block_threads, registers, block_shared_bytes)
+  formula: occupancy_percent(best_block_threads, registers, occupancy.shared)
   unit: "%"
   label: Occupancy at that block size
   about: Theoretical occupancy at the best block size.

@@ -47,16 +47,36 @@ dram_peak:
 
 l1_hit_rate:
   first_of: [l1tex__t_sector_hit_rate.pct]
+  undefined_when: l1tex__t_sector_hit_rate.pct == 0 and l1_lookups == 0
   unit: "%"
   label: L1 hit rate
   better: higher
   about: Share of the sectors asked of L1 that it had. Shared memory is not counted.
+  cases:
+    - {given: {l1tex__t_sector_hit_rate.pct: 0, load_sectors: 0, store_sectors: 0}, is: n/a}
+    - {given: {l1tex__t_sector_hit_rate.pct: 0, load_sectors: 0, store_sectors: 5}, is: 0}
+    - {given: {l1tex__t_sector_hit_rate.pct: 0}, is: 0}
+l1_lookups:
+  formula: >-
+    coalesce(l1tex__t_sectors.sum,
+             load_sectors + store_sectors
+             + sum(0, local_load_sectors, local_store_sectors,
+                   l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum,
+                   l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum,
+                   l1tex__t_sectors_pipe_tex_mem_texture.sum))
+  collect: false
+  unit: sector
+  about: Sectors asked of L1, by the kinds of access that were counted.
 l2_hit_rate:
   first_of: [lts__t_sector_hit_rate.pct]
+  undefined_when: lts__t_sector_hit_rate.pct == 0 and lts__t_sectors.sum == 0
   unit: "%"
   label: L2 hit rate
   better: higher
   about: Share of the sectors asked of L2 that it had. Stores count as hits, so a copy shows 50%.
+  cases:
+    - {given: {lts__t_sector_hit_rate.pct: 0, lts__t_sectors.sum: 0}, is: n/a}
+    - {given: {lts__t_sector_hit_rate.pct: 0, lts__t_sectors.sum: 9}, is: 0}
 l2_read:
   first_of: [l1tex__m_xbar2l1tex_read_bytes.sum]
   otherwise: 32 * lts__t_sectors_srcunit_tex_op_read.sum

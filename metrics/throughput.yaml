@@ -88,26 +88,37 @@ l2_percent_from_total:
   collect: false
   unit: "%"
   about: L2's share of memory throughput, where its constituents are missing.
+# The label "Issue Slots Busy" is of active cycles in older exports, and of all cycles in newer.
 issue_percent_from_total:
   formula: >-
     if(has(sm__issue_active.avg.pct_of_peak_sustained_elapsed), na,
-       clamp(issue_slots_percent * sm_active_percent / 100,
+       clamp(coalesce(25 * sm__inst_issued.avg.per_cycle_active, issue_slots_percent)
+             * sm_active_percent / 100,
              0, coalesce(sm__throughput.avg.pct_of_peak_sustained_elapsed, 100)))
   collect: false
   unit: "%"
   about: The issue stage's share of compute throughput, where its own counter is missing.
+  cases:
+    - given: {sm__inst_issued.avg.per_cycle_active: 3.6, issue_slots_percent: 63,
+              sm_active_percent: 70}
+      is: 63
 lsu_percent_from_totals:
   formula: >-
     if(not has(sm__inst_executed_pipe_lsu.avg.pct_of_peak_sustained_elapsed)
-       and abs(memory_pipes_percent - sm__throughput.avg.pct_of_peak_sustained_elapsed) < 0.02
-       and abs(memory_pipes_percent
-               - gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed) < 0.02,
-       memory_pipes_percent, na)
+       and abs(sm__throughput.avg.pct_of_peak_sustained_elapsed
+               - gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed) < 0.015
+       and coalesce(
+           abs(memory_pipes_percent - sm__throughput.avg.pct_of_peak_sustained_elapsed) < 0.02,
+           sm__throughput.avg.pct_of_peak_sustained_elapsed >= 20
+           and not coalesce(sm__throughput.avg.pct_of_peak_sustained_elapsed
+                            < max(exact(dram_percent), l2_percent) + 0.02, false)),
+       sm__throughput.avg.pct_of_peak_sustained_elapsed, na)
   collect: false
   unit: "%"
   about: >-
-    The load/store pipe's utilisation, where it is missing. No other unit counts towards compute
-    throughput, memory throughput and the memory pipes alike, so if all three agree, it leads.
+    The load/store pipe's utilisation, where it is missing. No other unit counts towards both
+    compute and memory throughput, so if they agree to the last digit, it leads. The memory pipes
+    must agree too; without them, neither DRAM nor L2 may.
 shared_pipe_percent:
   formula: >-
     if(sm__pipe_shared_cycles_active.avg.pct_of_peak_sustained_elapsed > 1 + max(0,

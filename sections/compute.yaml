@@ -247,7 +247,7 @@ rules:
       - {given: {launch.cc: 89, tensor_percent: 0, fp32_percent: 40, launch.function: sgemm_tiled},
          fires: true, says: TF32}
       - name: a convolution by its counts
-        given: {launch.cc: 75, tensor_percent: 0, fp32_fmas: 1e10, fp32_adds: 0,
+        given: {launch.cc: 70, tensor_percent: 0, fp32_fmas: 1e10, fp32_adds: 0,
                 fp32_multiplies: 1e6, dram_bytes: 1e8, busiest_unit.lsu: 50, launch.function: f}
         fires: true
       - name: a chain of multiply-adds in registers

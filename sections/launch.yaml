@@ -7,7 +7,7 @@ rows:
   - {label: Block Size, metric: block_threads}
   - {label: Grid Size, metric: grid_blocks}
   - {label: Threads, metric: launch__thread_count, unit: thread, about: Threads in the whole grid.}
-  - {label: Registers Per Thread, metric: registers}
+  - {label: Registers Per Thread, metric: registers, also: ["# Registers"]}
   - label: Static Shared Memory Per Block
     metric: launch__shared_mem_per_block_static
     unit: byte/block
@@ -30,7 +30,7 @@ rows:
     optional: true
     when: launch__cluster_size > 0
     about: Blocks in each cluster.
-  - {label: Waves Per SM, metric: waves}
+  - {label: Waves Per SM, metric: recorded_waves}
   - {label: "# SMs", metric: sm_count}
 
 labels:
@@ -73,10 +73,10 @@ rules:
          and (verdict.bound == 'latency' or grid_blocks < 0.8 * sm_count)
     say:
       one_of:
-        - when: grid_blocks < sm_count and grid_blocks > sm_count / 2 and occupancy_limit > 1
+        - when: grid_blocks < sm_count and grid_blocks > sm_count / 2 and resident_blocks > 1
           say: >-
             The grid has {grid_blocks:#block} for {sm_count:#SM}, which leaves
-            {sm_count - grid_blocks:#SM} idle. The others hold one block where {occupancy_limit:.0}
+            {sm_count - grid_blocks:#SM} idle. The others hold one block where {resident_blocks:.0}
             would fit.
         - when: grid_blocks < sm_count
           say: >-

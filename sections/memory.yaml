@@ -104,7 +104,7 @@ rules:
             - >-
               A warp's store touches {store_sectors_per_request:.1} sectors, where a coalesced one
               needs at most {widest_access:.0}.
-      - when: has(global_sectors)
+      - when: has(load_sectors + store_sectors)
         say:
           when: global_waste_most > global_waste + 0.5
           say: "At least {global_waste} of all global sectors are wasted."
@@ -210,12 +210,16 @@ rules:
     about: >-
       Values that do not fit in registers, and per-thread arrays with a run-time index, live in
       local memory. Despite its name it is device memory, reached through L1 and L2.
-    when: local_share >= 1
+    when: local_share >= 1 or not has(local_share) and sum(local_bytes, local_accesses) > 0
     minor: spill_gain < minor_gain or is_debug_build
     say:
-      - when: has(local_bytes)
-        say: "Threads move {local_bytes} through local memory, {local_share} of their traffic."
-        else: "{local_share} of the global and local accesses are to local memory."
+      - one_of:
+          - when: has(local_bytes + local_share)
+            say: "Threads move {local_bytes} through local memory, {local_share} of their traffic."
+          - when: has(local_share)
+            say: "{local_share} of the global and local accesses are to local memory."
+          - {when: has(local_bytes), say: "Threads move {local_bytes} through local memory."}
+          - "Warps make {local_accesses:#access/accesses} to local memory."
       - one_of:
           - {when: is_debug_build, say: A debug build keeps every array there.}
           - {when: registers >= 255, say: "They use all 255 registers, so these are spills."}
@@ -226,14 +230,16 @@ rules:
       else: >-
         Build with -Xptxas -v to see which. For spills, relax __launch_bounds__ or -maxrregcount.
         For an array, unroll its loops so that every index is a constant.
-    gain: spill_gain
+    gain: if(has(local_share), spill_gain, na)
     evidence: [local_bytes, local_share, registers]
     cases:
       - {given: {local_load_sectors: 300, local_store_sectors: 100, load_sectors: 600,
-                 registers: 255}, fires: true, says: these are spills, gain: 40}
+                 store_sectors: 0, registers: 255}, fires: true, says: these are spills, gain: 40}
       - {given: {local_load_sectors: 300, load_sectors: 600, registers: 32}, fires: true,
          says: unroll}
       - {given: {local_load_sectors: 0, local_store_sectors: 0, load_sectors: 600}, fires: false}
+      - {name: global traffic was not counted, fires: true, says: 12.8 KB through local memory.,
+         given: {local_load_sectors: 300, local_store_sectors: 100}}
 
   - id: cache_reuse
     title: Poor cache reuse

@@ -77,7 +77,7 @@ charts:
     y:
       label: Occupancy
       unit: "%"
-      value: occupancy_percent(x, registers, block_shared_bytes)
+      value: occupancy_percent(x, registers, occupancy.shared)
   - kind: curve
     id: occupancy_by_registers
     title: Occupancy by registers
@@ -86,7 +86,7 @@ charts:
     y:
       label: Occupancy
       unit: "%"
-      value: occupancy_percent(block_threads, x, block_shared_bytes)
+      value: occupancy_percent(block_threads, x, occupancy.shared)
   - kind: curve
     id: occupancy_by_shared_memory
     title: Occupancy by shared memory
@@ -114,8 +114,11 @@ metrics:
       occupancy_limit.shared == occupancy_limit and can_gain_block
       and not coalesce(limited_by_registers and shared_to_gain_block >= block_shared_bytes, false)
     about: Whether less shared memory is needed for one more block.
+  limiter_known:
+    formula: coalesce(occupancy_limit == resident_blocks, false)
+    about: Whether one of the limits that were collected is the one that decides.
   can_gain_block:
-    formula: not (occupancy_limit.id in ('warps', 'blocks'))
+    formula: limiter_known and not (occupancy_limit.id in ('warps', 'blocks'))
     about: Whether an SM has the slots for one more block.
   named_like_tensor_kernel:
     formula: >-
@@ -154,15 +157,15 @@ rules:
             say: >-
               At {block_shared_bytes} of shared memory a block, an SM holds only
               {occupancy_limit:#block}.
-          - when: occupancy_limit.id == 'blocks'
+          - when: limiter_known and occupancy_limit.id == 'blocks'
             say: >-
               An SM holds at most {occupancy_limit:#block}, and blocks of {block_threads:#thread}
               are too small to fill it.
-          - when: occupancy_limit.id == 'warps'
+          - when: limiter_known and occupancy_limit.id == 'warps'
             say: >-
               Blocks of {block_threads:#thread} do not divide an SM's warp slots evenly: only
               {occupancy_limit:.0} will fit.
-          - when: has(occupancy_limit)
+          - when: limiter_known
             say: "An SM has {occupancy_limit.label} for only {occupancy_limit:#block}."
       - {when: "verdict.bound == 'unknown'", say: This costs time only if no unit is saturated.}
     try:
@@ -188,6 +191,8 @@ rules:
               need no more shared memory.
           - when: best_block_occupancy >= occupancy_theoretical + 10
             say: "Blocks of {best_block_threads:#thread} would reach {best_block_occupancy}."
+          - when: not limiter_known
+            say: To see what limits it, add --section Occupancy.
           - when: not coalesce(limited_by_registers or limited_by_shared, false)
             say: Try blocks of 128 or 256 threads.
     gain: min(work_share * (100 - occupancy_theoretical), headroom)
@@ -197,21 +202,27 @@ rules:
     cases:
       - name: registers
         given: {occupancy_theoretical: 25, occupancy_limit.registers: 2, occupancy_limit.warps: 8,
-                occupancy_limit.shared: 32, registers: 128, registers_to_gain_block: 80,
+                occupancy_limit.shared: 32, resident_blocks: 2, registers: 128,
+                registers_to_gain_block: 80,
                 block_threads: 256, waves: 9, busiest_percent: 40, verdict.bound: latency}
         fires: true
         says: __launch_bounds__(256, 3)
         gain: 60
       - name: shared memory
         given: {occupancy_theoretical: 25, occupancy_limit.registers: 8, occupancy_limit.warps: 8,
-                occupancy_limit.shared: 2, block_shared_bytes: 65536, shared_to_gain_block: 54912}
+                occupancy_limit.shared: 2, occupancy_limit.blocks: 32,
+                block_shared_bytes: 65536, shared_to_gain_block: 54912}
         fires: true
         says: 54912 bytes
       - name: small blocks
         given: {occupancy_theoretical: 50, occupancy_limit.blocks: 32, occupancy_limit.warps: 64,
-                block_threads: 32}
+                theoretical_warps: 32, block_threads: 32}
         fires: true
         says: too small
+      - name: the one limit that was collected need not be the smallest
+        given: {occupancy_theoretical: 25, occupancy_limit.registers: 8, registers: 32}
+        fires: true
+        says: what limits it
       - {name: saturated DRAM, fires: false,
          given: {occupancy_theoretical: 25, busiest_percent: 90}}
       - {name: a tuned tensor kernel, fires: false,

@@ -10,7 +10,7 @@ rows:
   - {label: Duration, metric: duration}
   - {label: Elapsed Cycles, metric: elapsed_cycles}
   - {label: Compute (SM) Throughput, metric: compute_percent,
-     also: ["Compute (SM) [%]", "SM [%]", SOL SM]}
+     also: ["Compute (SM) [%]", "SM [%]", SOL SM, Compute Throughput]}
   - {label: Memory Throughput, metric: memory_percent, also: ["Memory [%]", SOL Memory]}
   - {label: DRAM Throughput, metric: dram_percent, also: [SOL DRAM, SOL FB]}
   - {label: L1/TEX Cache Throughput, metric: l1_percent, also: [SOL L1/TEX Cache, SOL TEX]}
@@ -111,7 +111,10 @@ metrics:
     say: This looks like a debug build, so the verdict says little. Rebuild without -G first.
   command_basic:
     about: The command that collects a verdict.
-    say: "kprof --set basic {coalesce(if(run.origin == 'imported', na, run.command), 'APP')}"
+    say:
+      - "`kprof --set basic"
+      - {when: has(run.filters), say: "{run.filters}"}
+      - "{coalesce(if(run.origin == 'imported', na, run.command), 'APP')}`"
 
 verdict:
   rules:
@@ -333,6 +336,15 @@ verdict:
       bound: memory
       saturated: false
       unit: lsu
+    - name: the same from the totals of a details page
+      given: {sm__throughput.avg.pct_of_peak_sustained_elapsed: 72.31, dram_percent: 5,
+              gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed: 72.31}
+      bound: memory
+      unit: lsu
+    - name: totals that agree by chance
+      given: {sm__throughput.avg.pct_of_peak_sustained_elapsed: 72.31, dram_percent: 72.31,
+              gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed: 72.31}
+      bound: balanced
     - name: a busy load/store pipe does not hide saturated DRAM
       given: {compute_percent: 85, memory_percent: 90, compute_unit.lsu: 85, memory_unit.dram: 90}
       bound: memory

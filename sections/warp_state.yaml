@@ -13,6 +13,27 @@ rows:
   - {label: Avg. Active Threads Per Warp, metric: active_threads}
   - {label: Avg. Not Predicated Off Threads Per Warp, metric: working_threads}
 
+labels:
+  Selected: smsp__average_warps_issue_stalled_selected_per_issue_active.ratio
+  Stall Barrier: smsp__average_warps_issue_stalled_barrier_per_issue_active.ratio
+  Stall Branch Resolving: smsp__average_warps_issue_stalled_branch_resolving_per_issue_active.ratio
+  Stall Dispatch Stall: smsp__average_warps_issue_stalled_dispatch_stall_per_issue_active.ratio
+  Stall Drain: smsp__average_warps_issue_stalled_drain_per_issue_active.ratio
+  Stall GMMA: smsp__average_warps_issue_stalled_gmma_per_issue_active.ratio
+  Stall IMC Miss: smsp__average_warps_issue_stalled_imc_miss_per_issue_active.ratio
+  Stall LG Throttle: smsp__average_warps_issue_stalled_lg_throttle_per_issue_active.ratio
+  Stall Long Scoreboard: smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio
+  Stall Math Pipe Throttle: smsp__average_warps_issue_stalled_math_pipe_throttle_per_issue_active.ratio
+  Stall Membar: smsp__average_warps_issue_stalled_membar_per_issue_active.ratio
+  Stall MIO Throttle: smsp__average_warps_issue_stalled_mio_throttle_per_issue_active.ratio
+  Stall Misc: smsp__average_warps_issue_stalled_misc_per_issue_active.ratio
+  Stall No Instruction: smsp__average_warps_issue_stalled_no_instruction_per_issue_active.ratio
+  Stall Not Selected: smsp__average_warps_issue_stalled_not_selected_per_issue_active.ratio
+  Stall Short Scoreboard: smsp__average_warps_issue_stalled_short_scoreboard_per_issue_active.ratio
+  Stall Sleeping: smsp__average_warps_issue_stalled_sleeping_per_issue_active.ratio
+  Stall Tex Throttle: smsp__average_warps_issue_stalled_tex_throttle_per_issue_active.ratio
+  Stall Wait: smsp__average_warps_issue_stalled_wait_per_issue_active.ratio
+
 charts:
   - kind: bars
     id: stalls

@@ -46,6 +46,8 @@ static struct kp_result launch_fact(struct kp_eval *eval, int fact) {
     case KP_FACT_SKIPPED: return kp_result_text(launch->skipped);
     case KP_FACT_PASSES: return known(launch->passes);
     case KP_FACT_ORIGIN: return kp_result_text(kp_origin_name(run->origin));
+    case KP_FACT_FILTERS:
+        return kp_result_text(kp_run_fact(run, "filters"));
     case KP_FACT_COMMAND: return kp_result_text(kp_run_fact(run, "command"));
     case KP_FACT_SET: return kp_result_text(kp_run_fact(run, "set"));
     case KP_FACT_REPLAY_MODE: return kp_result_text(kp_run_fact(run, "replay-mode"));
@@ -54,9 +56,20 @@ static struct kp_result launch_fact(struct kp_eval *eval, int fact) {
     }
 }
 
+/* An export's "32.77 Kbyte" is 32768 bytes. Two more would take another granule, and cost a block.
+ */
+static double unrounded_bytes(double bytes) {
+    double granules = 128 * round(bytes / 128);
+    return bytes >= 1000 && bytes == 10 * round(granules / 10) ? granules : bytes;
+}
+
 static double look_up(const char *name, void *context) {
     struct kp_eval *eval = context;
-    return kp_result_number(kp_eval_symbol(eval, kp_library_symbol(eval->library, "", name)));
+    double number =
+        kp_result_number(kp_eval_symbol(eval, kp_library_symbol(eval->library, "", name)));
+    bool may_be_rounded = eval->source && eval->source->run.origin == KP_ORIGIN_IMPORTED &&
+                          kp_text_starts(name, "launch__shared_mem_");
+    return may_be_rounded ? unrounded_bytes(number) : number;
 }
 
 static bool has_occupancy(struct kp_eval *eval) {

@@ -25,6 +25,7 @@
     X(PASSES, "launch.passes", "")                                                                 \
     X(ORIGIN, "run.origin", "")                                                                    \
     X(COMMAND, "run.command", "")                                                                  \
+    X(FILTERS, "run.filters", "")                                                                  \
     X(SET, "run.set", "")                                                                          \
     X(REPLAY_MODE, "run.replay_mode", "")                                                          \
     X(CLOCK_CONTROL, "run.clock_control", "")                                                      \

@@ -26,7 +26,7 @@ const char *kp_library_section_id(const struct kp_library *library, size_t index
 
 /* The metric that a row of a details page holds: CUPTI's name where one exists, else a named
  * metric's. `section` is a title or an id; `unit`, a base unit, settles between equal labels.
- * NULL if the label is unknown. */
+ * With an empty `section`, every first table is searched. NULL if the label is unknown. */
 const char *kp_library_find_label(const struct kp_library *library, const char *section,
                                   const char *label, const char *unit);
 

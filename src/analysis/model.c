@@ -209,14 +209,16 @@ const char *kp_library_find_label(const struct kp_library *library, const char *
     struct label_search search = {.label = label, .unit = kp_text_or(unit, "")};
     for (size_t i = 0; i < library->sections.count; i++) {
         const struct kp_section_def *def = library->sections.items[i];
-        if (strcasecmp(def->title, section) != 0 && strcasecmp(def->id, section) != 0 &&
+        if (!*section && *def->scope)
+            continue;
+        if (*section && strcasecmp(def->title, section) != 0 && strcasecmp(def->id, section) != 0 &&
             !kp_texts_hold(def->also, section) && !kp_texts_hold(def->aliases, section))
             continue;
         search_rows(&search, &def->first);
         const struct kp_node *listed = kp_yaml_get(kp_yaml_get(def->node, "labels"), label);
         if (listed && !search.name)
             return listed->text;
-        for (size_t t = 0; t < def->tables.count && !search.name; t++)
+        for (size_t t = 0; *section && t < def->tables.count && !search.name; t++)
             search_rows(&search, &def->tables.items[t]);
     }
     return search.name;

@@ -29,14 +29,19 @@ static const char *const role_titles[KP_CSV_ROLE_COUNT] = {
     [KP_CSV_VALUE] = "metricvalue",
     [KP_CSV_AVERAGE] = "average",
     [KP_CSV_RULE] = "rulename",
+    [KP_CSV_FULL_NAME] = "originaldemangledname",
+    [KP_CSV_SHOWN_NAME] = "demangledname",
+    [KP_CSV_FUNCTION] = "functionname",
+    [KP_CSV_DEVICE_NAME] = "devicename",
+    [KP_CSV_PID_AND_PROCESS] = "process",
 };
 
-/* Case, spaces, underscores and bytes beyond ASCII, such as a byte-order mark, do not count. The
- * titles of the NVTX columns go on to list the parts of a range. */
+/* Case, spaces, underscores, a unit in brackets and bytes beyond ASCII, such as a byte-order mark,
+ * do not count. The titles of the NVTX columns go on to list the parts of a range. */
 static enum kp_csv_role role_of(struct kp_field title) {
     char plain[32];
     size_t length = 0;
-    for (size_t i = 0; i < title.length && length + 1 < sizeof(plain); i++)
+    for (size_t i = 0; i < title.length && title.text[i] != '[' && length + 1 < sizeof(plain); i++)
         if ((unsigned char)title.text[i] < 0x80 && !strchr(" _-\"", title.text[i]))
             plain[length++] = title.text[i];
     plain[length] = '\0';
@@ -51,7 +56,7 @@ static enum kp_csv_role role_of(struct kp_field title) {
 
 /* Whether the fields are a header. */
 static bool assign_roles(const struct kp_fields *fields, struct kp_csv_table *table) {
-    bool has_metric_column = false;
+    bool has_metric_column = false, has_brackets = false;
     size_t *at = table->at;
     for (enum kp_csv_role role = 0; role < KP_CSV_ROLE_COUNT; role++)
         at[role] = KP_NONE;
@@ -62,6 +67,7 @@ static bool assign_roles(const struct kp_fields *fields, struct kp_csv_table *ta
             at[role] = i;
         if (title.length > 0)
             table->width = i + 1;
+        has_brackets |= title.length > 0 && title.text[title.length - 1] == ']';
         has_metric_column |=
             role == KP_CSV_ROLE_COUNT &&
             (at[KP_CSV_ID] != KP_NONE || memmem(title.text, title.length, "__", 2));
@@ -69,6 +75,13 @@ static bool assign_roles(const struct kp_fields *fields, struct kp_csv_table *ta
     if (at[KP_CSV_VALUE] == KP_NONE)
         at[KP_CSV_VALUE] = at[KP_CSV_AVERAGE];
     table->is_raw = at[KP_CSV_METRIC] == KP_NONE;
+    table->is_graphical =
+        table->is_raw && has_brackets && at[KP_CSV_ID] != KP_NONE && at[KP_CSV_KERNEL] == KP_NONE;
+    for (enum kp_csv_role role = KP_CSV_FULL_NAME; role <= KP_CSV_FUNCTION; role++)
+        if (table->is_graphical && at[KP_CSV_KERNEL] == KP_NONE)
+            at[KP_CSV_KERNEL] = at[role];
+    if (at[KP_CSV_DEVICE] == KP_NONE)
+        at[KP_CSV_DEVICE] = at[KP_CSV_DEVICE_NAME];
     table->anchor = at[KP_CSV_ID] != KP_NONE ? at[KP_CSV_ID] : at[KP_CSV_INVOCATIONS];
     return at[KP_CSV_KERNEL] != KP_NONE &&
            (table->is_raw ? has_metric_column : at[KP_CSV_VALUE] != KP_NONE);
@@ -101,7 +114,8 @@ static struct kp_field from_first_title(struct kp_field line) {
 }
 
 static bool mentions_kernels(struct kp_field line) {
-    return memmem(line.text, line.length, "ernel", 5) || memmem(line.text, line.length, "ERNEL", 5);
+    return memmem(line.text, line.length, "ernel", 5) ||
+           memmem(line.text, line.length, "ERNEL", 5) || memmem(line.text, line.length, " Name", 5);
 }
 
 enum kp_status kp_csv_read_header(struct kp_export *csv, struct kp_csv_table **out,
@@ -134,7 +148,9 @@ enum kp_status kp_csv_read_header(struct kp_export *csv, struct kp_csv_table **o
 }
 
 /* Where " [unit]" starts in "metric__name [unit]", or NULL. */
-static const char *unit_in(const char *title) {
+static const char *unit_in(const struct kp_csv_table *table, const char *title) {
+    if (title && table->is_graphical && kp_text_ends(title, "]"))
+        return strstr(title, " [");
     const char *space = title ? strchr(title, ' ') : NULL;
     if (!space || !memmem(title, (size_t)(space - title), "__", 2))
         return NULL;
@@ -145,7 +161,7 @@ static const char *unit_in(const char *title) {
 
 bool kp_csv_titles_have_units(const struct kp_csv_table *table) {
     for (size_t i = 0; i < table->width; i++)
-        if (unit_in(table->titles[i]))
+        if (unit_in(table, table->titles[i]))
             return true;
     return false;
 }
@@ -158,7 +174,7 @@ enum kp_status kp_csv_read_units(struct kp_export *csv, struct kp_csv_table *tab
     table->series = series;
     table->series_count = table->unit_count = 0;
     for (size_t i = 0; i < table->width; i++) {
-        const char *name = table->titles[i], *unit = "", *bracket = unit_in(name);
+        const char *name = table->titles[i], *unit = "", *bracket = unit_in(table, name);
         if (!name)
             continue;
         kp_arena_reset(&csv->launch_arena);
@@ -170,6 +186,11 @@ enum kp_status kp_csv_read_units(struct kp_export *csv, struct kp_csv_table *tab
         }
         if (!name || !unit)
             return kp_fail_nomem(err);
+        /* Its columns without a counter's name or a known label hold handles, and its advice. */
+        if (table->is_graphical && !strchr(name, '_'))
+            KP_TRY(kp_csv_find_label(csv, "", name, unit, &name, err));
+        if (!name)
+            continue;
         KP_TRY(kp_csv_name_series(csv, name, unit, &series[table->series_count], err));
         series[table->series_count++].column = i;
         table->unit_count += *unit != '\0';

@@ -15,12 +15,22 @@ static bool copy_optional(struct kp_export *csv, struct kp_field cell, const cha
     return *out || !cell.length;
 }
 
+/* "[4242] name" */
+static void split_process(struct kp_field cell, struct kp_field *pid, struct kp_field *name) {
+    const char *close = memmem(cell.text, cell.length, "] ", 2);
+    if (!close || *cell.text != '[')
+        return;
+    *pid = (struct kp_field){cell.text + 1, (size_t)(close - cell.text) - 1};
+    *name = (struct kp_field){close + 2, cell.length - pid->length - 3};
+}
+
 static enum kp_status find_process(struct kp_export *csv, const struct kp_csv_table *table,
                                    size_t *index, struct kp_error *err) {
     struct kp_field name = kp_csv_cell(csv, table, KP_CSV_PROCESS);
     struct kp_field host = kp_csv_cell(csv, table, KP_CSV_HOST);
-    struct kp_process process = {.pid = kp_cell_count(kp_csv_cell(csv, table, KP_CSV_PID)),
-                                 .rank = KP_UNKNOWN};
+    struct kp_field pid = kp_csv_cell(csv, table, KP_CSV_PID);
+    split_process(kp_csv_cell(csv, table, KP_CSV_PID_AND_PROCESS), &pid, &name);
+    struct kp_process process = {.pid = kp_cell_count(pid), .rank = KP_UNKNOWN};
     struct kp_buf *key = &csv->key;
     kp_buf_truncate(key, 0);
     kp_buf_add(key, &process.pid, sizeof(process.pid));
@@ -68,18 +78,20 @@ static enum kp_status find_kernel(struct kp_export *csv, const struct kp_csv_tab
     return KP_OK;
 }
 
-/* "(256, 1, 1)". Anything else leaves all three unknown. */
+/* "(256, 1, 1)" or "256, 1, 1". Anything else, such as "1,048,576", leaves all three unknown. */
 static void read_shape(struct kp_field cell, int64_t shape[3]) {
-    const char *at = cell.text, *end = cell.text + cell.length;
-    bool is_valid = cell.length > 2 && *at == '(' && end[-1] == ')';
+    bool has_brackets = cell.length > 2 && *cell.text == '(' && cell.text[cell.length - 1] == ')';
+    const char *at = cell.text + has_brackets, *end = cell.text + cell.length - has_brackets;
+    bool is_valid = has_brackets || memmem(cell.text, cell.length, ", ", 2);
     for (int axis = 0; is_valid && axis < 3; axis++) {
-        while (++at < end && *at == ' ') {
-        }
+        at += axis > 0;
+        while (at < end && *at == ' ')
+            at++;
         const char *start = at;
         while (at < end && *at >= '0' && *at <= '9')
             at++;
         shape[axis] = kp_cell_count((struct kp_field){start, (size_t)(at - start)});
-        is_valid = shape[axis] >= 0 && at < end && (axis < 2 ? *at == ',' : at + 1 == end);
+        is_valid = shape[axis] >= 0 && (axis < 2 ? at < end && *at == ',' : at == end);
     }
     if (!is_valid)
         shape[0] = shape[1] = shape[2] = KP_UNKNOWN;

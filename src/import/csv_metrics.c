@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "report/schema.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -119,15 +120,58 @@ struct row_texts {
     const char *section, *body_item, *label, *unit;
 };
 
-/* A label that the library does not know is kept, as "Section/Label". */
-static enum kp_status name_label(struct kp_export *csv, const struct row_texts *row,
-                                 const char **name, struct kp_error *err) {
+enum kp_status kp_csv_find_label(struct kp_export *csv, const char *section, const char *label,
+                                 const char *unit, const char **name, struct kp_error *err) {
     if (!csv->library) {
         KP_TRY(kp_library_load(NULL, 0, &csv->own_library, err));
         csv->library = csv->own_library;
     }
-    struct kp_unit base = kp_unit_parse(row->unit);
-    *name = kp_library_find_label(csv->library, row->section, row->label, base.name);
+    *name = kp_library_find_label(csv->library, section, label, kp_unit_parse(unit).name);
+    return KP_OK;
+}
+
+/* A throughput's constituents are labelled with their own names, as in "L1: Data Bank Reads". One
+ * that belongs to another hardware unit than its prefix, as DRAM's sectors may, is not guessed. */
+static void spell_constituent(const struct row_texts *row, struct kp_buf *out) {
+    static const char *const prefixes[][2] = {{"SM: ", "sm__"},
+                                              {"IDC: ", "idc__"},
+                                              {"L1: ", "l1tex__"},
+                                              {"L2: ", "lts__"},
+                                              {"DRAM: Cycles", "dram__cycles"}};
+    if (strcmp(row->unit, "%") != 0 || !kp_text_starts(row->section, "GPU Speed Of Light"))
+        return;
+    const char *label = kp_text_or(kp_text_after(row->label, "SOL "), row->label);
+    for (size_t i = 0; i < KP_ARRAY_LEN(prefixes); i++) {
+        const char *words = kp_text_after(label, prefixes[i][0]);
+        if (!words)
+            continue;
+        kp_buf_puts(out, prefixes[i][1]);
+        for (; *words; words++)
+            kp_buf_putc(out, (char)(*words == ' ' ? '_' : tolower((unsigned char)*words)));
+        kp_buf_puts(out, ".avg.pct_of_peak_sustained_elapsed");
+    }
+}
+
+/* Of "Label (metric__name)", as --print-metric-name label-name gives it. NULL when out of memory.
+ */
+static const char *without_label(struct kp_export *csv, const char *text) {
+    const char *open = strrchr(text, '(');
+    if (!open || open == text || open[-1] != ' ' || !strstr(open, "__") || !kp_text_ends(open, ")"))
+        return text;
+    return kp_arena_strndup(&csv->launch_arena, open + 1, strlen(open) - 2);
+}
+
+/* A label that the library does not know is kept, as "Section/Label". */
+static enum kp_status name_label(struct kp_export *csv, const struct row_texts *row,
+                                 const char **name, struct kp_error *err) {
+    KP_TRY(kp_csv_find_label(csv, row->section, row->label, row->unit, name, err));
+    kp_buf_truncate(&csv->text, 0);
+    if (!*name)
+        spell_constituent(row, &csv->text);
+    if (csv->text.failed)
+        return kp_fail_nomem(err);
+    if (csv->text.length && !(*name = kp_arena_strdup(&csv->launch_arena, csv->text.data)))
+        return kp_fail_nomem(err);
     if (!*name)
         *name = kp_arena_printf(&csv->launch_arena, "%s%s%s%s%s", row->section,
                                 *row->section ? "/" : "", row->body_item,
@@ -148,7 +192,9 @@ static enum kp_status name_row(struct kp_export *csv, const struct kp_csv_table 
         .unit = kp_csv_copy(csv, kp_csv_cell(csv, table, KP_CSV_UNIT), scratch)};
     if (!row.section || !row.body_item || !row.label || !row.unit)
         return kp_fail_nomem(err);
-    const char *name = row.label;
+    const char *name = without_label(csv, row.label);
+    if (!name)
+        return kp_fail_nomem(err);
     bool is_typed = strcasecmp(row.section, typed_section) == 0;
     if (!is_typed && !strstr(name, "__"))
         KP_TRY(name_label(csv, &row, &name, err));

@@ -141,6 +141,9 @@ bool kp_cell_number(struct kp_field cell, enum kp_decimal decimal, int shift, do
 }
 
 static bool says_missing(struct kp_field cell) {
+    /* The count of a metric's instances, where they have no total. */
+    if (cell.text[0] == '{' && cell.text[cell.length - 1] == '}')
+        return true;
     static const char *const spellings[] = {
         "n/a",  "(!) n/a", "#n/a", "na",      "nan",     "-nan",    "inf",      "-inf",
         "null", "#nv",     "-",    "no data", "(!) nan", "(!) inf", "nan(ind)", "-nan(ind)"};

@@ -36,6 +36,12 @@ enum kp_csv_role {
     KP_CSV_VALUE,
     KP_CSV_AVERAGE,
     KP_CSV_RULE,
+    /* The graphical tool's. Its three names of a kernel are in order of preference. */
+    KP_CSV_FULL_NAME,
+    KP_CSV_SHOWN_NAME,
+    KP_CSV_FUNCTION,
+    KP_CSV_DEVICE_NAME,
+    KP_CSV_PID_AND_PROCESS,
     KP_CSV_ROLE_COUNT,
 };
 
@@ -62,7 +68,8 @@ struct kp_csv_table {
     size_t anchor; /* the column whose whole number tells a row from other text, or KP_NONE */
     bool is_raw;
     /* Raw only. */
-    const char **titles;                /* NULL for a column that holds no metric */
+    bool is_graphical;   /* saved by the graphical tool, with labels and units in its titles */
+    const char **titles; /* NULL for a column that holds no metric */
     const struct kp_csv_series *series; /* NULL until the units are known */
     size_t series_count, unit_count;
 };
@@ -158,7 +165,9 @@ enum kp_status kp_csv_read_units(struct kp_export *csv, struct kp_csv_table *tab
                                  struct kp_error *err);
 bool kp_csv_titles_have_units(const struct kp_csv_table *table);
 
-/* csv_metrics.c */
+/* csv_metrics.c. The stored name of a label, or NULL. An empty `section` stands for any. */
+enum kp_status kp_csv_find_label(struct kp_export *csv, const char *section, const char *label,
+                                 const char *unit, const char **name, struct kp_error *err);
 enum kp_status kp_csv_name_series(struct kp_export *csv, const char *name, const char *unit,
                                   struct kp_csv_series *out, struct kp_error *err);
 /* The index of the series in the current row of a details page. Unless `adds`, one that is not

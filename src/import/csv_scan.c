@@ -304,6 +304,11 @@ enum kp_status kp_csv_scan(struct kp_export *csv, uint64_t size, struct kp_error
     if (csv->launches.count == 0)
         return explain_emptiness(csv, &scan, err);
     csv->source.run.complete = scan.cut_line == 0;
+    if (*scan.first_error)
+        KP_TRY(kp_csv_notice(csv, true, err,
+                             "The run that wrote this file failed, so launches may be missing or "
+                             "wrong: %.160s",
+                             scan.first_error + strspn(scan.first_error, " ")));
     if (scan.cut_line)
         KP_TRY(kp_csv_notice(csv, true, err,
                              "The file is truncated: it ends inside line %llu, which was left out.",

@@ -64,6 +64,7 @@ static enum kp_status open_input(struct kp_input_file *input,
     }
     KP_TRY(kp_input_file_recode(input, err));
     KP_TRY(check_readable(input, err));
+    KP_TRY(kp_csv_lay_flat(input, err));
     return kp_csv_open(input, options, out, err);
 }
 

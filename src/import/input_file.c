@@ -94,22 +94,37 @@ static enum kp_status measure(struct kp_input_file *input, struct kp_error *err)
     return KP_OK;
 }
 
-static enum kp_status replace_with_copy(struct kp_input_file *input, struct utf16 *utf16,
-                                        struct kp_error *err) {
+static enum kp_status create_copy(struct kp_input_file *input, const char *name, int *target,
+                                  struct kp_error *err) {
     if (!input->folder)
         KP_TRY(kp_temp_folder(&input->folder, err));
     free(input->copy);
-    if (asprintf(&input->copy, "%s/%s", input->folder, utf16 ? "text" : "input") < 0)
+    if (asprintf(&input->copy, "%s/%s", input->folder, name) < 0)
         input->copy = NULL;
     if (!(input->path = input->copy))
         return kp_fail_nomem(err);
-    int target = open(input->copy, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (target < 0)
-        return kp_fail_file(err, errno, "write", input->copy);
+    *target = open(input->copy, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return *target < 0 ? kp_fail_file(err, errno, "write", input->copy) : KP_OK;
+}
+
+static enum kp_status replace_with_copy(struct kp_input_file *input, struct utf16 *utf16,
+                                        struct kp_error *err) {
+    int target;
+    KP_TRY(create_copy(input, utf16 ? "text" : "input", &target, err));
     enum kp_status status = pour(input, target, utf16, err);
     close(input->fd);
     input->fd = target;
     return status == KP_OK ? measure(input, err) : status;
+}
+
+enum kp_status kp_input_file_replace(struct kp_input_file *input, const struct kp_buf *text,
+                                     struct kp_error *err) {
+    int target;
+    KP_TRY(create_copy(input, "table", &target, err));
+    close(input->fd);
+    input->fd = target;
+    KP_TRY(write_all(target, input->copy, text->data, text->length, err));
+    return measure(input, err);
 }
 
 enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input,

@@ -21,6 +21,9 @@ enum kp_status kp_input_file_open(const char *path, struct kp_input_file *input,
                                   struct kp_error *err);
 /* Replaces text in UTF-16 with a copy in UTF-8, and leaves any other as it is. */
 enum kp_status kp_input_file_recode(struct kp_input_file *input, struct kp_error *err);
+/* Replaces the file with a private one that holds `text`. */
+enum kp_status kp_input_file_replace(struct kp_input_file *input, const struct kp_buf *text,
+                                     struct kp_error *err);
 /* What is open on a private copy stays readable. Set `fd` to -1 first to keep that. */
 void kp_input_file_close(struct kp_input_file *input);
 

@@ -122,6 +122,75 @@ class Layouts(Import):
                                      [(i, KERNELS[i], [64, 2, 1], [128, 1, 1], "8.6", 4242)
                                       for i in (0, 1)])
 
+    def test_the_graphical_tools_raw_page_across_and_down(self):
+        pairs = [("ID", 3), ("Time", "2026-Jan-02 03:04:05"), ("Estimated Speedup [%]", "43.03"),
+                 ("Function Name", "scale"), ("Demangled Name", "scale(float.."),
+                 ("Original Demangled Name", "scale(float *, int)"), ("Process", "[77] app"),
+                 ("Device Name", "Test GPU"), ("CUfunction", "0x10"),
+                 ("Grid Size", "   64,    2,    1"), ("Block Size [block]", "  128,    1,    1"),
+                 (f"{TIME} [us]", "23.42"), (f"{BYTES} [byte]", "12,34,567 {8}"),
+                 (f"breakdown:{BUSY}", "a__b.avg,c__d.avg"), (f"{BUSY} [%]", "85.50"),
+                 ("SM.Group.l1tex__x.avg [%]", "{2040}")]
+        for form, count in ((saved(zip(*pairs)), 1), (saved(pairs), 1), (saved(pairs * 2), 2),
+                            (saved(pairs, ";").encode("utf-8-sig"), 1),
+                            (table(pairs).encode("utf-16"), 1),
+                            (saved([["Monday", ""]] + [[*pair, ""] for pair in pairs]), 1)):
+            with self.subTest(form[:20]):
+                self.assertEqual(
+                    [(one["kernel"], one["grid"], one["block"], one["device"],
+                      one["process"]["pid"], one["process"]["name"], one["metrics"])
+                     for one in self.launches(form)],
+                    [("scale(float *, int)", [64, 2, 1], [128, 1, 1], "Test GPU", 77, "app",
+                      {**VALUES[0], "SM.Group.l1tex__x.avg": None})] * count)
+
+    def test_the_graphical_tools_summary_gets_a_verdict(self):
+        text = saved([["ID", "Function Name", "Duration [ms]", "Compute Throughput [%]",
+                       "Memory Throughput [%]", "# Registers [register/thread]", "Grid Size"],
+                      [0, "scale", "1.50", "12.00", "91.00", 16, "1,024,256"]])
+        launch, = self.json("-i", self.write("in.csv", text))["launches"]
+        self.assertEqual((launch["duration_ns"], launch["verdict"]["bound"], launch["grid"],
+                          launch["metrics"]["launch__registers_per_thread"]),
+                         (1500000, "memory", None, 16))
+
+    def test_labels_need_no_section_and_may_carry_their_name(self):
+        self.assertEqual(self.metrics(table([row[:11] + row[12:] for row in details_rows()])),
+                         VALUES)
+        self.assertEqual(self.metrics(table([DETAILS, identity(0) + [
+            SPEED, f"Compute (SM) Throughput ({BUSY})", "%", "85.5"]])), [{BUSY: 85.5}])
+
+    def test_all_details_give_the_unit_and_the_stall_reason(self):
+        rows = [(SPEED, "Compute (SM) Throughput", "%", 70), (SPEED, "Memory Throughput", "%", 20),
+                (SPEED, "SM: Pipe Fp64 Cycles Active", "%", 70),
+                (SPEED, "SOL L2: T Sectors", "%", 20),
+                ("Warp State Statistics", "Warp Cycles Per Issued Instruction", "cycle", 20),
+                ("Warp State Statistics", "Stall Math Pipe Throttle", "inst", 12)]
+        text = table([DETAILS] + [identity(0) + list(row) for row in rows])
+        launch, = self.json("-i", self.write("in.csv", text))["launches"]
+        self.assertEqual(launch["verdict"]["unit"], "fp64")
+        self.assertEqual(launch["metrics"]["lts__t_sectors.avg.pct_of_peak_sustained_elapsed"], 20)
+        self.assertIn("60% of their time waiting for a busy math pipe",
+                      " ".join(finding["text"] for finding in launch["findings"]))
+
+    def test_rounded_shared_memory_costs_no_block(self):
+        device = {"compute_capability_major": 7, "compute_capability_minor": 5,
+                  "max_threads_per_multiprocessor": 1024, "max_registers_per_multiprocessor": 65536,
+                  "max_shared_memory_per_block_optin": 65536, "reserved_shared_memory_per_block": 0,
+                  "max_shared_memory_per_multiprocessor": 65536}
+        rows = [(f"device__attribute_{name}", "", value) for name, value in device.items()] + [
+            ("launch__block_size", "", 128), ("launch__registers_per_thread", "", 32),
+            ("launch__shared_mem_per_block_static", "Kbyte/block", "32.77"),
+            ("launch__shared_mem_per_block_dynamic", "byte/block", 0),
+            ("sm__maximum_warps_per_active_cycle_pct", "%", 25)]
+        text = table([DETAILS] + [identity(0) + [TYPED, *row] for row in rows])
+        launch, = self.json("-i", self.write("in.csv", text), "--section", "Occupancy",
+                            "--print-details", "all")["launches"]
+        charts = {chart["id"]: chart for one in launch["sections"] for chart in one["charts"]}
+        self.assertIn([128, 25], charts["occupancy_by_block_size"]["points"])
+
+    def test_an_error_of_the_run_is_passed_on(self):
+        self.assertIn("may be missing or wrong: LaunchFailed",
+                      self.notices("==ERROR== LaunchFailed\n" + table(raw_rows())))
+
     def test_sorted_rows_find_their_launch(self):
         header, *rows = details_rows()
         self.assertEqual(self.metrics(table([header] + sorted(rows, key=lambda r: r[12]))), VALUES)
