@@ -20,6 +20,10 @@ struct kp_figure kp_figure_single(double number) {
                          : (struct kp_figure){1, number, number, number, NAN, KP_PRESENT};
 }
 
+double kp_figure_deviation(size_t count, double quartile_range) {
+    return count > 1 ? quartile_range / quartile_width : NAN;
+}
+
 static struct kp_figure figure_of(double *values, size_t count) {
     struct kp_spread spread = kp_spread_of(values, count);
     double width = spread.upper_quartile - spread.lower_quartile;
@@ -27,7 +31,7 @@ static struct kp_figure figure_of(double *values, size_t count) {
                               spread.median,
                               spread.min,
                               spread.max,
-                              count > 1 ? width / quartile_width : NAN,
+                              kp_figure_deviation(count, width),
                               count ? KP_PRESENT : KP_MISSING_NOT_COLLECTED};
 }
 

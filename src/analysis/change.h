@@ -37,6 +37,9 @@ struct kp_change {
 struct kp_figure kp_figure_missing(enum kp_missing why);
 struct kp_figure kp_figure_single(double number); /* missing if NaN */
 
+/* The deviation of `count` values whose quartiles lie this far apart; NaN for a single one. */
+double kp_figure_deviation(size_t count, double quartile_range);
+
 /* Fills `sides` and `noise` from each side's values, in launch order and without NaN. It reorders
  * them. `scratch` has room for the shorter list. */
 void kp_change_measure(struct kp_change *change, double *const values[2], const size_t counts[2],

@@ -179,12 +179,13 @@ static enum kp_status fill_pair(struct kp_comparison *comparison, const struct k
         const struct kp_trace_row *row = match->sides[side] ? match->sides[side]->row : NULL;
         if (!row)
             continue;
-        pair->duration.sides[side] = (struct kp_figure){row->calls,
-                                                        row->median_ns,
-                                                        (double)row->min_ns,
-                                                        (double)row->max_ns,
-                                                        row->calls > 1 ? row->stddev_ns : NAN,
-                                                        KP_PRESENT};
+        pair->duration.sides[side] =
+            (struct kp_figure){row->calls,
+                               row->median_ns,
+                               (double)row->min_ns,
+                               (double)row->max_ns,
+                               kp_figure_deviation(row->calls, row->quartile_range_ns),
+                               KP_PRESENT};
         kp_change_estimate_noise(&pair->duration);
     }
     kp_change_judge(&pair->duration, comparison->work->options->least_percent);
@@ -240,6 +241,9 @@ const struct kp_total kp_totals[KP_TOTAL_COUNT] = {
 
 static double total_of(const struct kp_comparison *comparison, size_t side, size_t total) {
     const struct kp_trace_stats *stats = comparison->work->sides[side].stats;
+    if (stats && stats->trace->lacks_kernels && total != KP_TOTAL_COPY_TIME &&
+        total != KP_TOTAL_SPAN)
+        return NAN;
     if (total == KP_TOTAL_LAUNCHES)
         return (double)comparison->runs[side].launches;
     if (total == KP_TOTAL_KERNEL_TIME)
@@ -249,7 +253,7 @@ static double total_of(const struct kp_comparison *comparison, size_t side, size
         return NAN;
     if (total == KP_TOTAL_COPY_TIME || total == KP_TOTAL_SPAN)
         return (double)(total == KP_TOTAL_SPAN ? stats->span_ns : stats->copies.total_ns);
-    double sum = stats->trace->lacks_kernels ? NAN : 0;
+    double sum = 0;
     for (size_t i = 0; i < stats->device_count; i++)
         sum += (double)(total == KP_TOTAL_BUSY ? stats->devices[i].busy_ns
                                                : stats->devices[i].idle_ns);

@@ -1,6 +1,8 @@
 /* Tests a comparison against --fail-if. What cannot be tested never passes in silence. */
 #include "analysis/compare_gate.h"
 
+#include "analysis/compare_work.h"
+#include "analysis/model.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -8,12 +10,12 @@
 enum { MAX_LINES = 20, MAX_NAMED = 3 };
 
 /* Noise that hides a change this large leaves the gate blind, which is no pass. */
-static const double blind_percent = 50;
+static const double blind_percent = 20;
 
 /* In rising order, so that `and` takes the least and `or` the greatest. */
 enum answer {
     NO,
-    IS_NOISE,    /* over the limit, but the launches vary as much */
+    IN_DOUBT,    /* no, with a note: as when the change is within the noise */
     UNMATCHED,   /* the test needs the kernel on both sides */
     NEVER_KNOWN, /* neither side has the value, or it has no meaning here */
     NOT_KNOWN,   /* one side lacks it */
@@ -75,6 +77,50 @@ static enum answer explain_absence(struct trial *trial, const struct kp_gate_ter
                 kp_missing_text(sides[side].why));
 }
 
+/* What the term's limit is set against. */
+static double tested_value(const struct kp_gate_term *term, double before, double after) {
+    if (term->subject == KP_GATE_SPEEDUP)
+        return before == after ? 1 : before / after;
+    if (strcmp(term->unit.name, "%") != 0 || before == after)
+        return after - before;
+    return 100 * (after - before) / fabs(before);
+}
+
+/* A median stays put while up to half of the launches slow down: the large ones, or one rank's. */
+static enum answer test_mean(struct trial *trial, const struct kp_gate_term *term) {
+    const struct kp_compared_kernel *sides = trial->pair->sides;
+    double before = sides[KP_BEFORE].total_ns / (double)sides[KP_BEFORE].calls;
+    double after = sides[KP_AFTER].total_ns / (double)sides[KP_AFTER].calls;
+    if (isnan(before + after) || !passes_test(term, tested_value(term, before, after)))
+        return NO;
+    return tell(trial, IN_DOUBT,
+                "the median is within the limit, but the mean went from %s to %s; total_time tests "
+                "all launches",
+                kp_number_spoken(before, "ns").text, kp_number_spoken(after, "ns").text);
+}
+
+/* A sum over a run that lacks some of its work would pass for a gain. */
+static enum answer test_wholeness(struct trial *trial) {
+    for (size_t side = 0; side < 2; side++) {
+        const struct kp_source *source = trial->comparison->runs[side].source;
+        const struct kp_trace_stats *stats = trial->comparison->work->sides[side].stats;
+        if (!trial->comparison->runs[side].launches && trial->comparison->runs[1 - side].launches)
+            return tell(trial, NOT_KNOWN, "%s has no kernels", source->name);
+        if (!source->run.complete || (stats && stats->dropped))
+            return tell(trial, NOT_KNOWN, "%s is incomplete, so its sums are too low",
+                        source->name);
+    }
+    return NO;
+}
+
+static enum answer doubt_pass(struct trial *trial, const struct kp_gate_term *term) {
+    if (term->subject == KP_GATE_TOTAL || term->subject == KP_GATE_TIME)
+        return test_wholeness(trial);
+    bool is_median =
+        term->subject == KP_GATE_SPEEDUP || (term->subject == KP_GATE_DURATION && term->is_change);
+    return is_median ? test_mean(trial, term) : NO;
+}
+
 static enum answer test_change(struct trial *trial, const struct kp_gate_term *term,
                                const struct kp_change *change) {
     const struct kp_figure *before = &change->sides[KP_BEFORE], *after = &change->sides[KP_AFTER];
@@ -89,15 +135,12 @@ static enum answer test_change(struct trial *trial, const struct kp_gate_term *t
         trial->status = kp_gate_check_unit(term, change->unit, trial->err);
     struct kp_number_text now = kp_number_spoken(after->median, change->unit);
     if (!needs_both)
-        return tell(trial, passes_test(term, after->median) ? YES : NO, "%s is %s", term->name,
-                    now.text);
+        return passes_test(term, after->median) ? tell(trial, YES, "%s is %s", term->name, now.text)
+                                                : doubt_pass(trial, term);
     double difference = kp_change_difference(change);
     double percent = kp_change_percent(change);
-    double value = strcmp(term->unit.name, "%") == 0 ? percent : difference;
-    if (is_ratio)
-        value = difference == 0 ? 1 : before->median / after->median;
-    if (!passes_test(term, value))
-        return NO;
+    if (!passes_test(term, tested_value(term, before->median, after->median)))
+        return doubt_pass(trial, term);
     bool is_noise = fabs(difference) <= change->noise && !passes_test(term, is_ratio ? 1 : 0);
     tell(trial, YES, "%s went from %s to %s", change->name,
          kp_number_spoken(before->median, change->unit).text, now.text);
@@ -108,7 +151,7 @@ static enum answer test_change(struct trial *trial, const struct kp_gate_term *t
                       kp_number_spoken(change->noise, change->unit).text);
     if (!is_noise)
         return YES;
-    return fabs(percent) < blind_percent ? IS_NOISE : NOT_KNOWN;
+    return fabs(percent) < blind_percent ? IN_DOUBT : NOT_KNOWN;
 }
 
 static struct kp_change change_of(const struct kp_pair *pair, const struct kp_gate_term *term) {
@@ -144,11 +187,32 @@ static bool are_timelines(const struct kp_comparison *comparison) {
     return comparison->runs[KP_BEFORE].is_timeline && comparison->runs[KP_AFTER].is_timeline;
 }
 
+static enum answer test_run_findings(struct trial *trial, const struct kp_gate_term *term) {
+    const struct kp_compare_work *work = trial->comparison->work;
+    if (term->finding && !kp_library_rule(work->library, "trace", term->finding))
+        return tell(trial, NOT_KNOWN, "%s is not a finding of timelines", term->finding);
+    enum answer answer = test_findings(trial, term, &trial->comparison->findings);
+    if (answer != NO || work->sides[KP_AFTER].stats->api.calls)
+        return answer;
+    return tell(trial, IN_DOUBT, "%s has no CUDA calls, which most findings of timelines need",
+                trial->comparison->runs[KP_AFTER].source->name);
+}
+
+static bool lists_finding(const struct kp_group *group, const char *id) {
+    for (size_t i = 0; i < group->finding_count; i++)
+        if (strcmp(group->findings[i].id, id) == 0)
+            return true;
+    return false;
+}
+
 /* No new finding means nothing if the rule had nothing to read. */
 static enum answer test_judged(struct trial *trial, const struct kp_gate_term *term) {
     const struct kp_pair *pair = trial->pair;
     if (!term->finding)
         return tell(trial, pair->verdicts_known ? NO : NEVER_KNOWN, "it has too few counters");
+    if (lists_finding(pair->sides[KP_AFTER].group, term->finding) &&
+        !lists_finding(pair->sides[KP_BEFORE].group, term->finding))
+        return tell(trial, IN_DOUBT, "the finding %s is new, but minor", term->finding);
     bool is_judged = false;
     if (trial->status == KP_OK)
         trial->status =
@@ -189,7 +253,7 @@ static enum answer test_term(struct trial *trial, const struct kp_gate_term *ter
     if (is_of_run(comparison, term) || !pair)
         return term->subject == KP_GATE_TOTAL
                    ? test_change(trial, term, &comparison->totals[term->total])
-                   : test_findings(trial, term, &comparison->findings);
+                   : test_run_findings(trial, term);
     if (term->subject == KP_GATE_NEW_KERNEL)
         return tell(trial, pair->sides[KP_BEFORE].name ? NO : YES, "it is new");
     if (term->subject == KP_GATE_MISSING_KERNEL)
@@ -293,7 +357,7 @@ static void apply(struct trial *trial, struct kp_condition *condition) {
         trial->pair = of_kernels ? &trial->comparison->kernels.items[i] : NULL;
         counts[test_condition(trial, condition)]++;
     }
-    bool tested_none = !counts[NO] && !counts[IS_NOISE] && !counts[YES];
+    bool tested_none = !counts[NO] && !counts[IN_DOUBT] && !counts[YES];
     condition->outcome = counts[YES]                        ? KP_GATE_HELD
                          : counts[NOT_KNOWN] || tested_none ? KP_GATE_UNCHECKED
                                                             : KP_GATE_PASSED;
@@ -304,7 +368,7 @@ static void apply(struct trial *trial, struct kp_condition *condition) {
     if (tested_none && !condition->reasons.count)
         keep_text(trial, &condition->reasons,
                   "no kernel is in both runs; name a renamed one with --pair OLD=NEW");
-    record_all(trial, condition, IS_NOISE, &condition->notes);
+    record_all(trial, condition, IN_DOUBT, &condition->notes);
     if (counts[UNMATCHED])
         note_unmatched(trial, condition, counts[UNMATCHED]);
 }

@@ -119,13 +119,20 @@ static int64_t value_at_rank(const int64_t *values, size_t count, size_t rank, i
     return low;
 }
 
+static double quantile(const struct kp_trace_row *row, const int64_t *durations, double fraction) {
+    double place = fraction * (double)(row->calls - 1), past = place - floor(place);
+    int64_t above =
+        value_at_rank(durations, row->calls, (size_t)ceil(place), row->min_ns, row->max_ns);
+    int64_t below =
+        past == 0 ? above : value_at_rank(durations, row->calls, (size_t)place, row->min_ns, above);
+    return (double)below + (double)(above - below) * past;
+}
+
 static void describe_spread(struct kp_trace_row *row, const int64_t *durations) {
     size_t count = row->calls;
     row->avg_ns = (double)row->total_ns / (double)count;
-    int64_t upper = value_at_rank(durations, count, count / 2, row->min_ns, row->max_ns);
-    int64_t lower =
-        count % 2 ? upper : value_at_rank(durations, count, count / 2 - 1, row->min_ns, upper);
-    row->median_ns = ((double)lower + (double)upper) / 2;
+    row->median_ns = quantile(row, durations, 0.5);
+    row->quartile_range_ns = quantile(row, durations, 0.75) - quantile(row, durations, 0.25);
     double squares = 0;
     for (size_t i = 0; i < count; i++) {
         double deviation = (double)durations[i] - row->avg_ns;

@@ -24,6 +24,7 @@ struct kp_trace_row {
     uint64_t calls;
     int64_t total_ns, min_ns, max_ns;
     double avg_ns, median_ns;
+    double quartile_range_ns;            /* from the lower quartile to the upper */
     double stddev_ns;                    /* of the sample; 0 for one call */
     double percent;                      /* of its table's total; NaN if that is 0 */
     int64_t bytes, min_bytes, max_bytes; /* copies and memsets */

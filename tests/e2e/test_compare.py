@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 
 import harness
+from exports import nsys_export, sql
 from harness import CORPUS, KPROF, ROOT, needs_corpus
 from render_inputs import HOSTILE, read_csv
 from standin import APP, LiveCase
@@ -196,6 +197,59 @@ class Compare(harness.Case):
         self.assertIn("a: duration is n/a in b.csv", done.stderr)
         self.run_on(launches("a", 10, 10), launches("a", 15, "n/a"),
                     "--fail-if", "run.kernel_time > +5%", status=1)
+
+    def test_one_launch_a_side(self):
+        for ns, status in ((1000, 0), (1050, 0), (1051, 3), (500, 0)):
+            self.run_on(launches("k", 1000), launches("k", ns), "--fail-if", "duration > +5%",
+                        status=status)
+
+    def test_a_large_change_that_noise_hides_is_no_pass(self):
+        done = self.run_on(launches("k", 1300, 1000), launches("k", 1820, 1400),
+                           "--fail-if", "duration > +5%", status=1)
+        self.assertIn("(+40.0%)", done.stderr)
+
+    def test_a_steady_median_does_not_hide_slower_launches(self):
+        before, after = launches("k", 10, 10, 10, 900, 900), launches("k", 10, 10, 10, 2700, 2700)
+        for condition in ("duration > +5%", "speedup < 0.95"):
+            self.assertIn("the mean went from 366 ns to 1.09 us",
+                          self.run_on(before, after, "--fail-if", condition).stdout)
+            self.assertNotIn("mean went", self.run_on(after, after, "--fail-if", condition).stdout)
+        self.run_on(before, after, "--fail-if", "total_time > +5%", status=3)
+
+    def test_the_sums_of_a_truncated_run_do_not_pass(self):
+        whole = self.export("a.csv", launches("k", 1000, 1000))
+        slower = (self.dir / self.export("b.csv", launches("k", 2000, 2000))).read_text()
+        self.write("b.csv", slower[:-30])
+        for condition in ("run.kernel_time > +5%", "total_time > +5%"):
+            done = self.kprof("compare", whole, "b.csv", "--fail-if", condition, status=1)
+            self.assertIn("b.csv is incomplete", done.stderr)
+
+    def test_a_named_finding_that_is_minor_draws_a_note(self):
+        self.write("rules/team.yaml", RULE.replace("say:", "minor: true, say:"))
+        done = self.run_on(launches("k", 10, waste=0), launches("k", 10, waste=20),
+                           "--section-folder", "rules", "--fail-if", "new_finding:wasteful")
+        self.assertIn("wasteful is new, but minor", done.stdout)
+
+    def trace(self, name, *durations):
+        return nsys_export(self.dir / name, [("k", i * 10**6, i * 10**6 + ns)
+                                             for i, ns in enumerate(durations)])
+
+    def test_one_slow_launch_in_a_trace_hides_nothing(self):
+        before = self.trace("a.sqlite", 90000, 1000, 1010, 990, 1000)
+        after = self.trace("b.sqlite", 90000, 1150, 1160, 1140, 1150)
+        self.kprof("compare", before, after, "--fail-if", "duration > +5%", status=3)
+        self.kprof("compare", before, before, "--fail-if", "duration > +5%")
+
+    def test_what_a_trace_cannot_show_does_not_pass(self):
+        whole = self.trace("a.sqlite", 1000)
+        done = self.kprof("compare", whole, whole, "--fail-if", "new_finding:register_spill",
+                          status=1)
+        self.assertIn("not a finding of timelines", done.stderr)
+        self.assertIn("no CUDA calls", self.kprof("compare", whole, whole, "--fail-if",
+                                                  "new_finding:gpu_starved").stdout)
+        calls = sql(self.dir / "b.sqlite", "CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end);"
+                    "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1, 9)")
+        self.kprof("compare", whole, calls, "--fail-if", "run.kernel_time > +5%", status=1)
 
     def test_mistakes_in_a_condition(self):
         for condition, want in {
