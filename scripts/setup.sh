@@ -135,15 +135,19 @@ need_nvdisasm() {
     PATH=$PATH:$folder/bin
 }
 
-# Sets KPROF_OTHER_CUPTI to an older CUPTI, as PyTorch's wheels bring, where one can be had.
-need_older_cupti() {
-    local folder=$PWD/.deps/cupti-12.8
+# Sets KPROF_OTHER_CUPTI to the other releases that users' programs bring, where they can be had.
+need_other_cupti() {
     [[ -z ${KPROF_OTHER_CUPTI:-} ]] || return 0
-    if [[ -e $folder/lib/libcupti.so.12 ]] || conda_install "$folder" 'cuda-cupti=12.8'; then
-        export KPROF_OTHER_CUPTI=$folder/lib
-    else
-        say "no CUPTI 12.8; its tests will skip"
-    fi
+    local release folder
+    for release in 12.8 13.1; do
+        folder=$PWD/.deps/cupti-$release
+        if [[ -e $folder/lib/libcupti.so.${release%.*} ]] ||
+            conda_install "$folder" "cuda-cupti=$release"; then
+            export KPROF_OTHER_CUPTI=${KPROF_OTHER_CUPTI:+$KPROF_OTHER_CUPTI:}$folder/lib
+        else
+            say "no CUPTI $release; it will not be tested"
+        fi
+    done
 }
 
 has_gpu() { [[ -e /dev/nvidiactl || -e /dev/dxg ]]; }

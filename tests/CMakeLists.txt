@@ -4,10 +4,8 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_program(KPROF_PYTHON python3 REQUIRED)
 find_program(KPROF_NODE node)
 
-# Unless told to leave thread-local storage alone, LeakSanitizer now and then crashes in a process
-# that has loaded CUPTI.
 set(test_environment KPROF_BUILD=${PROJECT_BINARY_DIR} KPROF_SANITIZE=${KPROF_SANITIZE}
-                     PYTHONDONTWRITEBYTECODE=1 ASAN_OPTIONS=intercept_tls_get_addr=0)
+                     PYTHONDONTWRITEBYTECODE=1)
 
 function(kp_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -26,8 +26,8 @@ static inline void fuzz_frame(const char *path, const uint8_t *data, size_t size
 
 /* Reads every byte, so that the sanitizer sees a text that runs off its payload. */
 static inline void fuzz_touch(const char *text) {
-    static volatile size_t length;
-    length += strlen(text);
+    volatile size_t length = strlen(text);
+    (void)length;
 }
 
 #endif
