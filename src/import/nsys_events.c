@@ -261,6 +261,8 @@ static enum kp_status add_event(struct kp_nsys *nsys, const struct event_table *
         kp_trace_count_losses(nsys->writer, track.process, 0, 1);
         return KP_OK;
     }
+    if (!is_open && event.end_ns > nsys->last_ns && event.end_ns <= KP_TRACE_TIME_LIMIT_NS)
+        nsys->last_ns = event.end_ns;
     if (is_open && event.kind != KP_EVENT_MARK && nsys->last_ns > event.start_ns)
         event.end_ns = nsys->last_ns;
     else if (is_open || event.kind == KP_EVENT_MARK)
@@ -300,7 +302,9 @@ static enum kp_status read_table(struct kp_nsys *nsys, const struct event_table 
                            "again with 'nsys export --type sqlite'",
                            kp_store_name(nsys->export), table->columns[column], table->name);
     }
-    KP_TRY(note_last_time(nsys, table->name, err));
+    /* Only open ranges need it beforehand; the other tables note it row by row. */
+    if (table->kind == KP_EVENT_RANGE)
+        KP_TRY(note_last_time(nsys, table->name, err));
     KP_TRY(kp_nsys_select(nsys, table->name, table->columns, COLUMN_COUNT, err));
     bool has_rows = false;
     struct kp_query query = kp_store_query(nsys->export, nsys->sql.data, KP_NO_ARGS, err);
