@@ -214,7 +214,7 @@ rules:
     minor: spill_gain < minor_gain or is_debug_build
     say:
       - one_of:
-          - when: has(local_bytes + local_share)
+          - when: has(local_bytes + load_sectors + store_sectors)
             say: "Threads move {local_bytes} through local memory, {local_share} of their traffic."
           - when: has(local_share)
             say: "{local_share} of the global and local accesses are to local memory."
@@ -238,6 +238,9 @@ rules:
       - {given: {local_load_sectors: 300, load_sectors: 600, registers: 32}, fires: true,
          says: unroll}
       - {given: {local_load_sectors: 0, local_store_sectors: 0, load_sectors: 600}, fires: false}
+      - {name: a share of instructions is none of bytes, fires: true, says: 10% of the global,
+         given: {local_bytes: 1e5, local_accesses: 10, smsp__sass_inst_executed_op_global_ld.sum: 90,
+                 smsp__sass_inst_executed_op_global_st.sum: 0}}
       - {name: global traffic was not counted, fires: true, says: 12.8 KB through local memory.,
          given: {local_load_sectors: 300, local_store_sectors: 100}}
 
