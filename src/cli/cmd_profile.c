@@ -150,6 +150,7 @@ static const struct kp_option_use groups[] = {
     {&kp_trace_view_options, AT(trace_print)},
     {&kp_run_tuning_options, AT(run)},
     {&kp_run_compatibility_options, AT(run)},
+    {&kp_source_ignored_options, AT(source)},
     {GROUP("Other profilers' options for reports", inherited_options, true), 0},
 };
 

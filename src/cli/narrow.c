@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "cli/rerun.h"
 
 #include <string.h>
 
@@ -22,6 +23,8 @@ struct narrowed {
     struct kp_source source;
     struct kp_source *whole;
     KP_ARRAY(size_t) kept;
+    KP_ARRAY(struct kp_fact) facts;
+    struct kp_buf filters;
 };
 
 struct sieve {
@@ -44,6 +47,8 @@ static void close_narrowed(struct kp_source *source) {
     struct narrowed *narrowed = (struct narrowed *)source;
     kp_source_close(narrowed->whole);
     kp_array_free(&narrowed->kept);
+    kp_array_free(&narrowed->facts);
+    kp_buf_free(&narrowed->filters);
     free(narrowed);
 }
 
@@ -142,6 +147,21 @@ static void explain_no_match(const struct sieve *sieve, const struct kp_source *
         list_kernels(&sieve->names);
 }
 
+/* So that a command which a page suggests takes the launches that the page shows. */
+static enum kp_status restate_facts(struct narrowed *narrowed, const struct kp_run *run,
+                                    const struct kp_filter_settings *filters,
+                                    struct kp_error *err) {
+    for (size_t i = 0; i < run->fact_count; i++)
+        if (strcmp(run->facts[i].key, KP_FILTERS_FACT) != 0 &&
+            !kp_array_push(&narrowed->facts, run->facts[i]))
+            return kp_fail_nomem(err);
+    kp_rerun_add_narrowed(&narrowed->filters, run, filters);
+    struct kp_fact fact = {KP_FILTERS_FACT, kp_buf_text(&narrowed->filters)};
+    if (narrowed->filters.failed || !kp_array_push(&narrowed->facts, fact))
+        return kp_fail_nomem(err);
+    return KP_OK;
+}
+
 enum kp_status kp_source_narrow(struct kp_source **source, const struct kp_filter_settings *filters,
                                 struct kp_error *err) {
     struct kp_source *whole = *source;
@@ -156,6 +176,8 @@ enum kp_status kp_source_narrow(struct kp_source **source, const struct kp_filte
         status = kp_filter_compile_ranges(filters, &sieve.ranges, err);
     if (status == KP_OK)
         status = sift(&sieve, whole, narrowed, err);
+    if (status == KP_OK)
+        status = restate_facts(narrowed, &whole->run, filters, err);
     if (status == KP_OK) {
         if (narrowed->kept.count == 0)
             explain_no_match(&sieve, whole);
@@ -163,6 +185,8 @@ enum kp_status kp_source_narrow(struct kp_source **source, const struct kp_filte
         narrowed->source = *whole;
         narrowed->source.ops = &narrowed_ops;
         narrowed->source.launch_count = narrowed->kept.count;
+        narrowed->source.run.facts = narrowed->facts.items;
+        narrowed->source.run.fact_count = narrowed->facts.count;
         *source = &narrowed->source;
     } else {
         close_narrowed(&narrowed->source);

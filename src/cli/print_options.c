@@ -39,9 +39,10 @@ static const struct kp_option format_options[] = {
      .choices = KP_FORMAT_CHOICES,
      .set = kp_set_choice,
      FIELD(format),
-     .help = "Write the output in this format; the default is text.",
+     .help = "Write the output in this format; the default is text, and chrome and sqlite are for "
+             "timelines only.",
      .man = "html is one self-contained page. wiki-html, markdown and mediawiki survive a paste "
-            "into a wiki. chrome and sqlite are for traces."},
+            "into a wiki."},
     {.name = "csv", .set = set_csv, FIELD(format), .help = "Short for --format csv."},
 };
 

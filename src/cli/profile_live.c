@@ -4,6 +4,7 @@
 #include "cli/files.h"
 #include "cli/last_run.h"
 #include "cli/profile.h"
+#include "cli/rerun.h"
 #include "cli/top.h"
 
 #include <string.h>
@@ -44,6 +45,16 @@ static enum kp_status show_result(struct kp_profile *profile, struct kp_source *
     return kp_profile_show(profile, source, err);
 }
 
+/* NULL when out of memory. */
+static const char *spell_filters(struct kp_profile *profile) {
+    struct kp_buf text = {0};
+    kp_rerun_add_run_filters(&text, &profile->settings->run, profile->settings->top);
+    kp_rerun_add_filters(&text, &profile->settings->filter);
+    const char *kept = text.failed ? NULL : kp_arena_strdup(&profile->arena, kp_buf_text(&text));
+    kp_buf_free(&text);
+    return kept;
+}
+
 enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
     struct kp_run_request request = {.settings = &settings->run,
@@ -51,8 +62,11 @@ enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err)
                                      .selection = profile->selection,
                                      .program = profile->invocation->operands,
                                      .words = profile->invocation->words,
+                                     .filters = spell_filters(profile),
                                      .sampling = kp_source_job(&settings->source, &settings->print),
                                      .stdout_to_stderr = !kp_profile_shares_stdout(settings)};
+    if (!request.filters)
+        return kp_fail_nomem(err);
     enum kp_status status = kp_program_check(request.program[0], err);
     if (status != KP_OK) {
         add_hint(request.program[0], err);

@@ -103,6 +103,9 @@ enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *sou
     }
     if (asks_for_timeline(settings))
         return refuse_timeline(err);
+    if (settings->trace_print.time_unit != KP_TIME_AUTO)
+        kp_log_warning("-u is ignored: it sets the unit of a timeline's tables. For one unit here, "
+                       "--print-units base gives every time in ns.");
     if (settings->html_file) {
         struct kp_print html = settings->print;
         html.format = KP_FORMAT_HTML;

@@ -6,6 +6,7 @@
 #include "cli/last_run.h"
 #include "cli/narrow.h"
 #include "cli/profile.h"
+#include "cli/rerun.h"
 #include "record/command_line.h"
 
 static enum kp_status refuse_without_program(const struct kp_profile *profile,
@@ -50,13 +51,17 @@ static enum kp_status say_what_is_lacking(const struct kp_profile *profile,
     const char *lacking = kp_analyser_lacking(analyser);
     const char *sets = kp_selection_sets(profile->selection);
     bool is_one_set = request->sections.count == 0;
-    if (*lacking)
-        kp_log_warning("This run lacks %s. To collect what was asked for:\n  kprof --%s %s %s",
-                       lacking, is_one_set ? "set" : "section",
-                       is_one_set ? sets : kp_selection_sections(profile->selection),
-                       kp_text_or(kp_run_fact(&source->run, "command"), "./app"));
+    struct kp_buf command = {0};
+    kp_buf_printf(&command, "kprof --%s %s", is_one_set ? "set" : "section",
+                  is_one_set ? sets : kp_selection_sections(profile->selection));
+    kp_rerun_add_program(&command, &source->run);
+    enum kp_status status = command.failed ? kp_fail_nomem(err) : KP_OK;
+    if (*lacking && status == KP_OK)
+        kp_log_warning("This run lacks %s. To collect what was asked for:\n  %s", lacking,
+                       kp_buf_text(&command));
+    kp_buf_free(&command);
     kp_analyser_close(analyser);
-    return KP_OK;
+    return status;
 }
 
 static void log_notices(const struct kp_run *run) {
@@ -68,8 +73,8 @@ static enum kp_status use_source(struct kp_profile *profile, struct kp_source **
                                  struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
     size_t stored_count = (*source)->launch_count;
-    KP_TRY(kp_source_check_samples(*source, &settings->print, err));
     KP_TRY(kp_source_narrow(source, &settings->filter, err));
+    KP_TRY(kp_source_check_samples(*source, &settings->print, err));
     if (stored_count > 0 && (*source)->launch_count == 0) {
         profile->invocation->exit_status = settings->run.fails_if_empty ? KP_EXIT_ERROR : 0;
         /* A program that reads JSON is better served by an empty list than by nothing. */

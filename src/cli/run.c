@@ -4,6 +4,7 @@
 #include "base/path_pattern.h"
 #include "base/regex.h"
 #include "base/text.h"
+#include "cli/rerun.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -75,6 +76,7 @@ enum kp_status kp_run_profile(const struct kp_run_request *request, struct kp_re
         {"replay-mode", replays_application ? "application" : "kernel"},
         {"cache-control", settings->cache_control == KP_CACHE_ALL ? "all" : "none"},
         {"clock-control", "none"},
+        {KP_FILTERS_FACT, kp_text_or(request->filters, NULL)},
     };
     char *kept = NULL;
     if (settings->keep_spool)

@@ -32,6 +32,7 @@ struct kp_run_request {
     const struct kp_selection *selection;
     char *const *program; /* NULL-terminated */
     char *const *words;   /* the whole command line */
+    const char *filters;  /* the options that choose launches, for the report to keep */
     bool stdout_to_stderr;
     const struct kp_sample_job *sampling; /* for a second run, which takes PC samples; or NULL */
     /* For --top: only these invocations of these kernels. */

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/rerun.h"
 #include "report/sample_store.h"
 
 #include <limits.h>
@@ -49,6 +50,12 @@ static const struct kp_option options[] = {
      .set = set_interval,
      FIELD(job.period_log2),
      .help = "Take a PC sample every 2^(5+N) cycles; the default is auto."},
+};
+
+const struct kp_option_group kp_source_options = {
+    .title = "Source lines", .options = options, .count = KP_ARRAY_LEN(options)};
+
+static const struct kp_option ignored_options[] = {
     {.name = "warp-sampling-max-passes",
      .aliases = "sampling-max-passes",
      .arg = "N",
@@ -65,8 +72,9 @@ static const struct kp_option options[] = {
      .help = "Name the files' folder with --source-folders."},
 };
 
-const struct kp_option_group kp_source_options = {
-    .title = "Source lines", .options = options, .count = KP_ARRAY_LEN(options)};
+const struct kp_option_group kp_source_ignored_options = {
+    "Other profilers' options for source lines", ignored_options, KP_ARRAY_LEN(ignored_options),
+    true};
 
 static bool is_folder(const char *path) {
     struct stat found;
@@ -108,8 +116,15 @@ enum kp_status kp_source_check_samples(const struct kp_source *source, const str
         KP_TRY(kp_samples_exist(source, &has_samples, err));
     if (has_samples)
         return KP_OK;
-    return kp_fail(err, KP_ERR_USAGE,
-                   "this run took no PC samples, which the source page needs. To take them:\n"
-                   "  kprof --page source %s",
-                   kp_text_or(kp_run_fact(&source->run, "command"), "./app"));
+    struct kp_buf command = {0};
+    kp_buf_puts(&command, "kprof --page source");
+    kp_rerun_add_program(&command, &source->run);
+    enum kp_status status =
+        command.failed ? kp_fail_nomem(err)
+                       : kp_fail(err, KP_ERR_USAGE,
+                                 "this run took no PC samples, which the source page needs. To "
+                                 "take them:\n  %s",
+                                 kp_buf_text(&command));
+    kp_buf_free(&command);
+    return status;
 }

@@ -13,6 +13,7 @@ struct kp_source_settings {
 };
 
 extern const struct kp_option_group kp_source_options;
+extern const struct kp_option_group kp_source_ignored_options; /* rare */
 
 /* Checks the folders, and tells `print` the view and where source files may be read. `input` is
  * the file of -i, which may be anyone's, or NULL. */

@@ -273,8 +273,8 @@ static const struct kp_option output_options[] = {
      .choices = "none|cpu|process-tree|system-wide",
      .set = set_summary,
      FIELD(parts),
-     .help = "Show the summary table alone, or beside the other parts that are asked for.",
-     .man = "With a value, -s is read as the --sample of nsys."},
+     .help = "Show the summary table alone, or beside the other parts that are asked for. With a "
+             "value, -s is nsys's --sample, and is ignored."},
     {.name = "page",
      .arg = "PAGE",
      .choices = "details|summary",

@@ -97,7 +97,7 @@ static const struct kp_option options[] = {
      .choices = "auto|s|ms|us|ns",
      .set = set_time_unit,
      FIELD(time_unit),
-     .help = "Give every time of the summary and the traces in this unit."},
+     .help = "Give every time in a timeline's tables in this unit."},
     {.name = "from",
      .arg = "TIME",
      .set = set_from,

@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { SPELT_BYTE_COLUMNS = 4 };
+enum { SPELT_BYTE_COLUMNS = 4, COMMAND_INDENT = 2 };
 
 /* The length of the printable character at text, or 0 where its first byte must be spelt. */
 static size_t printable_length(const char *text) {
@@ -171,11 +172,53 @@ size_t kp_escape_clipped(struct kp_out *out, enum kp_format format, const char *
     return kp_escaped_columns(text, length) + (is_cut ? 3 : 0);
 }
 
+/* The length of the `span` at text, or 0. A backtick within a shell's quotes does not end it. */
+static size_t span_length(const char *text) {
+    bool is_quoted = false;
+    for (const char *at = text + 1; *text == '`' && *at; at++) {
+        if (*at == '`' && !is_quoted)
+            return (size_t)(at + 1 - text);
+        if (*at == '\\' && at[1] == '\'' && !is_quoted)
+            at++;
+        else if (*at == '\'')
+            is_quoted = !is_quoted;
+    }
+    return 0;
+}
+
+static bool is_closing_command(const char *text) {
+    return kp_text_starts(text, "`kprof ") && text[span_length(text)] == '\0';
+}
+
+void kp_escape_advice(struct kp_out *out, enum kp_format format, const char *text) {
+    const char *command = strstr(text, "`kprof ");
+    while (command && !is_closing_command(command))
+        command = strstr(command + 1, "`kprof ");
+    if (!command) {
+        kp_escape(out, format, text);
+        return;
+    }
+    kp_escape_part(out, format, text, (size_t)(command - text));
+    char *bare = strndup(command + 1, strlen(command) - 2);
+    if (bare)
+        kp_escape_code(out, format, bare);
+    else
+        kp_out_fail_nomem(out);
+    free(bare);
+}
+
 void kp_escape_wrapped(struct kp_out *out, const char *text, size_t column, size_t indent,
                        size_t width) {
     bool is_first = true;
     for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
-        size_t length = strcspn(text, " ");
+        size_t span = span_length(text);
+        if (!is_first && is_closing_command(text)) {
+            kp_out_putc(out, '\n');
+            kp_out_repeat(out, " ", indent + COMMAND_INDENT);
+            kp_escape_part(out, KP_FORMAT_TEXT, text + 1, span - 2);
+            break;
+        }
+        size_t length = span + strcspn(text + span, " ");
         size_t columns = kp_escaped_columns(text, length);
         if (!is_first && column + 1 + columns > width) {
             kp_out_putc(out, '\n');

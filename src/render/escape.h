@@ -22,8 +22,12 @@ size_t kp_escaped_prefix(const char *text, size_t columns);
 size_t kp_escape_clipped(struct kp_out *out, enum kp_format format, const char *text,
                          size_t columns);
 
+/* As kp_escape, but a `kprof ...` that ends the text is set as code. */
+void kp_escape_advice(struct kp_out *out, enum kp_format format, const char *text);
+
 /* Terminal text, broken at spaces and ended by a line break. The cursor stands at `column`, and
- * further lines start at `indent`. */
+ * further lines start at `indent`. So that commands can be pasted, a `span` in backticks is never
+ * broken, and a `kprof ...` that ends the text stands bare on a line of its own. */
 void kp_escape_wrapped(struct kp_out *out, const char *text, size_t column, size_t indent,
                        size_t width);
 

@@ -2,6 +2,7 @@
 #include "render/html_report.h"
 
 #include "base/text.h"
+#include "render/escape.h"
 #include "render/source_page.h"
 #include "render/wording.h"
 
@@ -78,6 +79,14 @@ static void put_facts(const struct kp_card *card) {
     kp_out_puts(out, "</dl>\n");
 }
 
+static void put_advice(struct kp_out *out, const char *lead, const char *advice) {
+    if (!advice)
+        return;
+    kp_html_wrap(out, "<p><b>", lead, "</b> ");
+    kp_escape_advice(out, KP_FORMAT_HTML, advice);
+    kp_out_puts(out, "</p>");
+}
+
 static void put_verdict(const struct kp_card *card) {
     struct kp_out *out = card->out;
     const struct kp_verdict *verdict = &card->document->verdict;
@@ -85,7 +94,7 @@ static void put_verdict(const struct kp_card *card) {
     kp_html_wrap(out, "<div class=\"verdict\"><h3><b>", kp_verdict_title(verdict).text, "</b>");
     kp_html_wrap(out, " <span>Busiest: ", kp_text_or(unit.text, NULL), "</span>");
     kp_html_wrap(out, "</h3><p>", verdict->text, "</p>");
-    kp_html_wrap(out, "<p><b>Next:</b> ", verdict->advice, "</p>");
+    put_advice(out, "Next:", verdict->advice);
     kp_out_puts(out, "</div>\n");
     kp_html_wrap(out, "<p class=\"note warning\"><b>Caution:</b> ", card->document->launch->caveat,
                  "</p>\n");
@@ -143,7 +152,7 @@ static void put_finding(struct kp_out *out, const struct kp_finding *finding) {
         kp_out_printf(out, " <span class=\"gain\">could save up to %s of the time</span>",
                       kp_number_spoken(finding->gain_percent, "%").text);
     kp_html_wrap(out, "</h4><p>", finding->text, "</p>");
-    kp_html_wrap(out, "<p><b>Try:</b> ", finding->advice, "</p>");
+    put_advice(out, "Try:", finding->advice);
     kp_out_puts(out, "</li>\n");
 }
 

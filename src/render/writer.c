@@ -147,7 +147,7 @@ static void put_sentences(struct kp_writer *writer, enum kp_tone tone, const cha
         kp_out_puts(out, has_tags(writer) ? "</b>" : mark);
         kp_out_puts(out, gap);
     }
-    kp_escape(out, writer->format, text);
+    kp_escape_advice(out, writer->format, text);
 }
 
 static void put_paragraph(struct kp_writer *writer, enum kp_tone tone, const char *lead) {

@@ -1,7 +1,9 @@
 """Spellings, mistakes, files and the last run: what every command line relies on."""
 
+import html
 import os
 import re
+import shlex
 import signal
 import subprocess
 
@@ -171,6 +173,42 @@ class LastRun(LiveCase):
         kept = self.dir / ".local/state/kprof"
         self.assertEqual(len(list(kept.iterdir())), 1)
         self.assertEqual(kept.stat().st_mode & 0o777, 0o700)
+
+
+class SuggestedCommands(LiveCase):
+    PROGRAM = ("launch early;  profiler-start; push \"it's `a` step\"; "
+               "repeat 3 { launch other; launch wanted }; pop")
+    FILTERS = ("--profile-from-start", "off", "-k", "regex:want|early", "--nvtx-include",
+               "it's `a` step/", "-s", "1", "-c", "1")
+
+    def suggested(self, done):
+        """The words of the one command that stands on a line of its own."""
+        line, = re.findall(r"^(?:==\w+==)? +(kprof --.*)", done.stdout + done.stderr, re.M)
+        return shlex.split(line)
+
+    def test_they_keep_the_filters_and_can_be_pasted(self):
+        first = self.live("--metrics", "sm__throughput.avg.pct_of_peak_sustained_elapsed",
+                          "--section", "LaunchStats", *self.FILTERS, program=self.PROGRAM)
+        rest = [*self.FILTERS, str(APP), self.PROGRAM]
+        self.assertEqual(self.suggested(first), ["kprof", "--set", "basic", *rest])
+        self.assertEqual(self.suggested(self.kprof("--set", "full", "--page", "raw", "-c", "5")),
+                         ["kprof", "--set", "full", *rest])
+        self.assertEqual(self.suggested(self.kprof("--page", "source", status=1)),
+                         ["kprof", "--page", "source", *rest])
+        page = self.kprof("--format", "html").stdout
+        self.assertEqual(shlex.split(html.unescape(re.search("<code>(kprof .*?)</code>", page)[1])),
+                         self.suggested(first))
+        launch, = self.json(*self.suggested(first)[1:])["launches"]
+        self.assertEqual((launch["kernel"], launch["verdict"]["bound"]), ("wanted", "memory"))
+
+    def test_the_filters_of_a_stored_run_s_page_are_kept_too(self):
+        done = self.kprof("-i", DEMO, "-k", "saxpy", "-c", "1", "--page", "source", status=1)
+        self.assertEqual(self.suggested(done)[3:8], ["-k", "saxpy", "-c", "1", "./app"])
+
+    def test_a_time_unit_that_has_no_effect_draws_a_warning(self):
+        self.assertIn("-u is ignored", self.kprof("-i", DEMO, "-u", "ms").stderr)
+        trace = self.kprof("-i", DEMO.with_name("demo-trace.kprof"), "-u", "ms")
+        self.assertNotIn("ignored", trace.stderr)
 
 
 if __name__ == "__main__":

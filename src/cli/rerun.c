@@ -1,0 +1,75 @@
+#include "cli/rerun.h"
+
+#include "base/text.h"
+#include "record/command_line.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define WAITS_FOR_START "--profile-from-start off"
+
+static void add_words(struct kp_buf *out, const char *words) {
+    if (words && *words)
+        kp_buf_printf(out, "%s%s", out->length ? " " : "", words);
+}
+
+static void add_option(struct kp_buf *out, const char *option, const char *value) {
+    if (!value)
+        return;
+    add_words(out, option);
+    kp_buf_putc(out, ' ');
+    kp_command_line_word(out, value);
+}
+
+static void add_each(struct kp_buf *out, const char *option, const kp_strings *values) {
+    for (size_t i = 0; i < values->count; i++)
+        add_option(out, option, values->items[i]);
+}
+
+static void add_count(struct kp_buf *out, const char *option, uint64_t count) {
+    if (count == 0)
+        return;
+    add_words(out, option);
+    kp_buf_printf(out, " %" PRIu64, count);
+}
+
+void kp_rerun_add_filters(struct kp_buf *out, const struct kp_filter_settings *filters) {
+    static const char *const bases[] = {
+        [KP_NAME_DEMANGLED] = "demangled", [KP_NAME_MANGLED] = "mangled"};
+    const struct kp_filter_spec *spec = &filters->spec;
+    add_option(out, "--kernel-name-base", bases[spec->name_base]);
+    add_each(out, "-k", &spec->kernel_names);
+    add_option(out, "--kernel-id", spec->kernel_id);
+    add_option(out, "--devices", spec->devices);
+    add_each(out, "--nvtx-include", &filters->nvtx_include);
+    add_each(out, "--nvtx-exclude", &filters->nvtx_exclude);
+    add_count(out, "--launch-skip-before-match", spec->skip_before_match);
+    add_count(out, "-s", spec->skip);
+    add_count(out, "-c", spec->count);
+}
+
+void kp_rerun_add_run_filters(struct kp_buf *out, const struct kp_run_settings *run, uint64_t top) {
+    static const char *const modes[] = {NULL, "per-gpu", "per-launch-config"};
+    add_count(out, "--top", top);
+    add_words(out, run->waits_for_start ? WAITS_FOR_START : NULL);
+    add_option(out, "--filter-mode", modes[run->filter_mode]);
+    add_option(out, "--target-processes",
+               run->target_processes == KP_PROCESSES_APPLICATION ? "application-only" : NULL);
+    add_option(out, "--target-processes-filter", run->process_filter);
+    add_each(out, "--communication-kernels", &run->communication);
+    add_each(out, "--replay-anyway", &run->replay_anyway);
+}
+
+void kp_rerun_add_narrowed(struct kp_buf *out, const struct kp_run *run,
+                           const struct kp_filter_settings *shown) {
+    const char *own = kp_text_or(kp_run_fact(run, KP_FILTERS_FACT), "");
+    add_words(out, own);
+    /* That one applies before all others. The rest would become alternatives, or count anew. */
+    if (!*own || strcmp(own, WAITS_FOR_START) == 0)
+        kp_rerun_add_filters(out, shown);
+}
+
+void kp_rerun_add_program(struct kp_buf *out, const struct kp_run *run) {
+    add_words(out, kp_run_fact(run, KP_FILTERS_FACT));
+    add_words(out, kp_text_or(kp_run_fact(run, "command"), "./app"));
+}
