@@ -112,13 +112,10 @@ void kp_trace_write_findings(struct kp_writer *writer, const struct kp_trace_pag
 
 static void write_devices(struct kp_writer *writer, const struct kp_trace_page *page) {
     static const struct kp_column columns[] = {
-        {"GPU", KP_COLUMN_TEXT},
-        {"Span", KP_COLUMN_NUMBER},
-        {"Busy", KP_COLUMN_NUMBER},
-        {"Share", KP_COLUMN_NUMBER},
-        {"", KP_COLUMN_BAR},
-        {"Kernels", KP_COLUMN_NUMBER},
-        {"Host copies", KP_COLUMN_NUMBER},
+        {"GPU", KP_COLUMN_TEXT},       {"Span", KP_COLUMN_NUMBER},
+        {"Busy", KP_COLUMN_NUMBER},    {"Of span", KP_COLUMN_NUMBER},
+        {"", KP_COLUMN_BAR},           {"Of run", KP_COLUMN_NUMBER},
+        {"Kernels", KP_COLUMN_NUMBER}, {"Host copies", KP_COLUMN_NUMBER},
         {"Starved", KP_COLUMN_NUMBER},
     };
     const struct kp_trace_stats *stats = page->stats;
@@ -136,6 +133,7 @@ static void write_devices(struct kp_writer *writer, const struct kp_trace_page *
         put_time(writer, device->busy_ns);
         kp_table_number(writer, percent, "%");
         kp_table_bar(writer, percent / 100);
+        kp_table_number(writer, percent_of(device->busy_ns, stats->span_ns), "%");
         put_time(writer, device->kernel_ns);
         put_time(writer, device->transfer_ns);
         kp_table_number(writer, device->patterns.linked ? (double)device->starved_ns : NAN, "ns");

@@ -67,6 +67,10 @@ class RealTraces(Case):
                 found = self.trace(TRACES / f"{name}.sqlite")["findings"]
                 self.assertEqual([finding["id"] for finding in found], ids)
 
+    def test_a_short_burst_of_work_is_also_set_against_the_whole_run(self):
+        page = self.kprof("-i", TRACES / "streams.sqlite", "--page", "details").stdout
+        self.assertRegex(page, r"Of span +Of run .*\n.*\nGPU 0 .* 82% +\S+ +<0.1% ")
+
     def test_gpu_time_by_range_equals_a_join_on_correlation(self):
         path = TRACES / "h100-two-gpus.sqlite"
         [(expected,)] = timeline.query(path, """

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from itertools import zip_longest
 
 import harness
-from harness import CORPUS, needs_corpus
+from harness import CORPUS, ROOT, needs_corpus
 from render_inputs import HOSTILE, INVENTED, PROBE, read_csv, renamed
 
 CMARK = ["cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough"]
@@ -54,6 +54,10 @@ class Page(HTMLParser):
 
 class Wiki(harness.Case):
     def paste(self, name, source, *args):
+        """Of a file; or of a pair of files, their comparison."""
+        if isinstance(source, tuple):
+            return self.kprof("compare", *source, *PROBE, "--format", name, *args,
+                              status=None).stdout
         return self.kprof("-i", source, *PROBE, "--format", name, *args).stdout
 
     def rendered(self, source, *args):
@@ -102,6 +106,28 @@ class Wiki(harness.Case):
                                     "--section", "Probe", "--print-details", "header")
         self.assertCountEqual([row[0] for row in page.rows[1:len(HOSTILE) + 1]],
                               [shown or name for name, shown in HOSTILE.items()])
+
+    @needs_renderers
+    def test_a_comparison_survives(self):
+        runs = ROOT / "reports" / "demo.kprof", ROOT / "reports" / "demo-tiled.kprof"
+        page = self.check_all_agree(runs, "--all", "--fail-if", "speedup > 2 or duration > +5%")
+        self.assertEqual(page.rows[1][:4], ["transpose", "620 us", "196 us", "-68%"])
+        self.assertIn("Failed: 'speedup > 2 or duration > +5%' holds.", page.blocks)
+
+    @needs_renderers
+    def test_hostile_names_stay_text_in_a_comparison(self):
+        names = [name for name in HOSTILE if len(name) < 80]
+        runs = tuple(self.write(f"{ns}_*[a].csv", renamed(names).replace('"12500"', f'"{ns}"'))
+                     for ns in (10000, 20000))
+        page = self.check_all_agree(runs, "--all", "--fail-if", "duration > +5%")
+        self.assertEqual(sum(block.endswith(": 2.00x slower") for block in page.blocks), len(names))
+
+    @needs_renderers
+    def test_a_suggested_command_survives(self):
+        source = self.write("bare.csv", '"Kernel Name","gpu__time_duration.sum"\n"","ns"\n'
+                                        '"a|b","1000"\n')
+        page = self.check_all_agree(source, "-k", "regex:a|_b_")
+        self.assertIn("run kprof --set basic -k 'regex:a|_b_' APP", " ".join(page.blocks))
 
     @needs_renderers
     @needs_corpus
