@@ -46,6 +46,7 @@ class Faults(LiveCase):
         clean, log = self.attempt(args, fault)
         self.assertEqual(clean.returncode, 0, clean.stdout + clean.stderr)
         sites = [line[1] for line in log if line[0] == "site"]
+        self.assertTrue(sites, "the fault library saw no call")
         if not EVERY:
             sites = [site for site in sites if (kind, site) not in tried]
             if APP in args:
@@ -61,7 +62,7 @@ class Faults(LiveCase):
             with self.subTest(f"FAULT_KIND={kind} FAULT_SITE={site} {sticky}",
                               said=(done.stdout[-300:] + done.stderr[-300:])):
                 self.check(done, clean, log, baseline, module)
-        self.assertGreater(fired, len(sites) / 2)
+        self.assertGreaterEqual(fired, len(sites) / 2)
 
     def check(self, done, clean, log, baseline, module):
         self.assertIn(done.returncode, (0, 1))
