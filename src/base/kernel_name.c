@@ -1,11 +1,12 @@
 #include "base/kernel_name.h"
 
+#include "base/array.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BRIEF_BYTES = 80, DEEPEST_SHOWN = 4 };
+enum { BRIEF_BYTES = 80, LONGEST_SIMPLIFIED = 400, DEEPEST_SHOWN = 4 };
 
 static bool is_name_byte(char byte) {
     int lower = byte | 0x20;
@@ -97,7 +98,67 @@ static void add_arguments(struct kp_buf *out, const char *text, size_t deepest) 
             depth = *text == '<' ? depth + 1 : *text == '>' ? depth - 1 : depth;
             kp_buf_putc(out, *text++);
         }
-    } while (*text && depth > 0 && out->length <= BRIEF_BYTES);
+    } while (*text && depth > 0 && out->length <= LONGEST_SIMPLIFIED);
+}
+
+static bool is_plain_argument(const char *text) {
+    static const char *const types[] = {"bool",   "char",   "short",    "int",  "long", "float",
+                                        "double", "signed", "unsigned", "true", "false"};
+    for (size_t i = 0; i < KP_ARRAY_LEN(types); i++) {
+        const char *after = kp_text_after(text, types[i]);
+        if (after && !is_name_byte(*after))
+            return true;
+    }
+    return *text == '-' || (*text >= '0' && *text <= '9');
+}
+
+/* Copies the list that opens at text, and returns its end. In inner lists, numbers and built-in
+ * types give way to the names among them: PyTorch's operator is such a name, behind three types. */
+static const char *add_named_arguments(struct kp_buf *out, const char *text, bool is_inner) {
+    size_t start = out->length;
+    bool has_name = false;
+    bool is_eliding = false;
+    while (*text == '<' || *text == ',') {
+        const char *separator = *text == '<' ? "<" : ", ";
+        text += 1 + strspn(text + 1, " ");
+        bool is_elided = is_inner && is_plain_argument(text);
+        if (!is_elided || !is_eliding)
+            kp_buf_printf(out, "%s%s", separator, is_elided ? "..." : "");
+        size_t length = strcspn(text, "<,>");
+        kp_buf_add(out, text, is_elided ? 0 : length);
+        text += length;
+        if (*text == '<')
+            text = add_named_arguments(out, text, true);
+        has_name |= !is_elided;
+        is_eliding = is_elided;
+    }
+    kp_buf_putc(out, '>');
+    if (!has_name)
+        kp_buf_truncate(out, start);
+    return text + (*text == '>' ? 1 : 0);
+}
+
+/* Appends the fullest form of the arguments that fits, or else one to be cut short. */
+static void add_fitting_arguments(struct kp_buf *out, const char *arguments) {
+    size_t start = out->length;
+    struct kp_buf whole = {0};
+    add_arguments(&whole, arguments, DEEPEST_SHOWN);
+    if (start + whole.length <= BRIEF_BYTES || whole.length > LONGEST_SIMPLIFIED)
+        kp_buf_puts(out, kp_buf_text(&whole));
+    else
+        add_named_arguments(out, kp_buf_text(&whole), false);
+    out->failed |= whole.failed;
+    kp_buf_free(&whole);
+    /* Inner lists give way next, unless that would leave little to tell instances apart. */
+    for (size_t deepest = DEEPEST_SHOWN - 1; out->length > BRIEF_BYTES && deepest > 0; deepest--) {
+        kp_buf_truncate(out, start);
+        add_arguments(out, arguments, deepest);
+        if (out->length < BRIEF_BYTES * 2 / 3) {
+            kp_buf_truncate(out, start);
+            add_arguments(out, arguments, deepest + 1);
+            return;
+        }
+    }
 }
 
 static void cut_short(struct kp_buf *out, const char *ending) {
@@ -116,18 +177,8 @@ char *kp_kernel_brief(const char *demangled) {
     bool has_arguments = name[length] == '<' && length < BRIEF_BYTES - 8;
     struct kp_buf out = {0};
     kp_buf_add(&out, name, length);
-    /* Inner lists give way first, unless that would leave little to tell instances apart. */
-    for (size_t deepest = DEEPEST_SHOWN; has_arguments && deepest > 0; deepest--) {
-        kp_buf_truncate(&out, length);
-        add_arguments(&out, name + length, deepest);
-        if (out.length > BRIEF_BYTES)
-            continue;
-        if (out.length < BRIEF_BYTES * 2 / 3 && deepest < DEEPEST_SHOWN) {
-            kp_buf_truncate(&out, length);
-            add_arguments(&out, name + length, deepest + 1);
-        }
-        break;
-    }
+    if (has_arguments)
+        add_fitting_arguments(&out, name + length);
     /* Library kernels differ at the end of long plain names, so those get more room. */
     if (!out.failed && out.length > (has_arguments ? BRIEF_BYTES : 2 * BRIEF_BYTES))
         cut_short(&out, has_arguments ? "...>" : "...");

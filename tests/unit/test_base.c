@@ -164,6 +164,10 @@ static void test_short_names(void **state) {
         {"void "
          "k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb>>()",
          "k", "k<Aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa<Bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb...>"},
+        {"void vectorized_elementwise_kernel<4, at::BinaryFunctor<float, float, float, "
+         "at::MulFunctor<float>>, std::array<char *, 3>>(int)",
+         "vectorized_elementwise_kernel",
+         "vectorized_elementwise_kernel<4, BinaryFunctor<..., MulFunctor>, array>"},
         {"unnamed>::k(int)", "k", "k"},
         {"void cut<int, flo", "cut", "cut<int, flo"},
         {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
