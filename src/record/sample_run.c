@@ -252,8 +252,10 @@ enum kp_status kp_sample_run(const struct kp_sample_job *job, const struct kp_pr
                              struct kp_error *err) {
     if (result->launches == 0)
         return KP_OK;
-    struct second_run run = {
-        .sampling = {job, first, {.report = report, .is_repeat = true}, first->plan.cupti}};
+    struct second_run run = {.sampling = {.job = job,
+                                          .first = first,
+                                          .recorder = {.report = report, .is_repeat = true},
+                                          .cupti = first->plan.cupti}};
     kp_interrupts_hold();
     enum kp_status status = finish(&run, run_program(&run, result->complete, err), result);
     kp_interrupts_release();
@@ -279,6 +281,8 @@ enum kp_status kp_sample_read(const struct kp_sample_job *job, const char *folde
                               struct kp_profile_result *result, struct kp_error *err) {
     if (result->launches == 0)
         return KP_OK;
-    struct second_run run = {.sampling = {job, NULL, {.report = report, .is_repeat = true}, cupti}};
+    struct second_run run = {.sampling = {.job = job,
+                                          .recorder = {.report = report, .is_repeat = true},
+                                          .cupti = cupti}};
     return finish(&run, read_folder(&run, folder, err), result);
 }

@@ -17,6 +17,10 @@ DRIVER = STANDIN / "driver"
 CUPTI = STANDIN / "cupti" / "libcupti.so.13"
 CUBINS = STANDIN / "cubins"
 
+# NVTX's own header reads its table of functions, unlocked, while the first call fills it in. So
+# that TSan reports kprof's races alone, a program makes that call before it starts threads.
+START_NVTX = "mark start;"
+
 Call = collections.namedtuple("Call", "pid tid who name detail")
 
 

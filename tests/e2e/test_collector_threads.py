@@ -1,6 +1,7 @@
 """Threads around a replay. The stand-in aborts if another thread's work gets into one."""
 
 from collector import MANY_PASSES, CollectorCase, main
+from standin import START_NVTX
 
 
 class Threads(CollectorCase):
@@ -8,7 +9,7 @@ class Threads(CollectorCase):
         worker = """thread { push t; repeat 15 { launch a; launch b; launch ncclKernel
                                                 memset m 1; range-start r%i; copy m n }; pop };"""
         run = self.collect("--nvtx", "--nvtx-include", "t/", "-k", "a|ncclKernel",
-                           program=f"alloc m 4K; alloc n 4K; {worker * 4} join")
+                           program=f"alloc m 4K; alloc n 4K; {START_NVTX} {worker * 4} join")
         self.assertEqual(run.tallies, {"profiled": 60, "kernel-name": 60, "communication": 60})
         self.assertEqual(len({launch.sequence for launch in run.launches}), 120)
         self.assertEqual(run.failures, [])

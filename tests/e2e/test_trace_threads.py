@@ -1,6 +1,6 @@
 """Tracing many threads at once loses nothing and mixes nothing up."""
 
-from standin import LiveCase, main
+from standin import START_NVTX, LiveCase, main
 from timeline import by_name
 
 
@@ -9,7 +9,8 @@ class Threads(LiveCase):
         workers = "; ".join(
             f"thread {{ stream s{n}; repeat 1500 {{ push r{n}; launch k{n} stream=s{n}; pop }} }}"
             for n in range(4))
-        found = self.live_json("trace", program=f"init; {workers}; join", scenario="switch instant")
+        found = self.live_json("trace", program=f"init; {START_NVTX} {workers}; join",
+                               scenario="switch instant")
         self.assertEqual(by_name(found["kernels"]), {f"k{n}": 1500 for n in range(4)})
         self.assertEqual(by_name(found["nvtx"], "gpu_ns"),
                          {"r" + row["name"][1]: row["total_ns"] for row in found["kernels"]})
