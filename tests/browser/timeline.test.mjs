@@ -69,7 +69,11 @@ async function find(page, words) {
 
 const isPainted = (page) => page.waitForFunction(() => {
   const { canvas, state, yOf } = timelineView;
-  const { data } = canvas.getContext("2d", { willReadFrequently: true })
+  // From a copy: Chromium logs a warning if the page's own canvas is read back more than once.
+  const copy = new OffscreenCanvas(canvas.width || 1, canvas.height || 1)
+    .getContext("2d", { willReadFrequently: true });
+  if (canvas.width && canvas.height) copy.drawImage(canvas, 0, 0);
+  const { data } = copy
     .getImageData(state.gutter, yOf(timelineData.lanes[0]) + 14, state.width - state.gutter, 1);
   return data.some((red, at) => at % 4 === 0 && data[at + 2] - red > 50);
 });
