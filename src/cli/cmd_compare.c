@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/files.h"
 #include "cli/import_options.h"
 #include "cli/listing.h"
 #include "cli/narrow.h"
@@ -95,16 +96,6 @@ static const struct kp_option options[] = {
      .help = "Write the HTML page to FILE, as well as the normal output."},
 };
 
-static enum kp_status check_output(const struct job *job, const char *path, struct kp_error *err) {
-    if (!path || strcmp(path, "-") == 0)
-        return KP_OK;
-    if (kp_file_is_same(path, job->paths[KP_BEFORE]) || kp_file_is_same(path, job->paths[KP_AFTER]))
-        return kp_fail(
-            err, KP_ERR_USAGE,
-            "the page would replace '%s', which holds measurements; give it another name", path);
-    return kp_output_check(path, err);
-}
-
 static enum kp_status check_arguments(struct job *job, const struct kp_invocation *invocation,
                                       struct kp_error *err) {
     struct settings *settings = job->settings;
@@ -126,8 +117,10 @@ static enum kp_status check_arguments(struct job *job, const struct kp_invocatio
     settings->compare.least_percent =
         settings->least.given ? settings->least.value : default_least_percent;
     KP_TRY(kp_filter_settle(&settings->filter, &job->arena, err));
-    KP_TRY(check_output(job, settings->output_file, err));
-    return check_output(job, settings->html_file, err);
+    KP_TRY(kp_files_check_output(settings->output_file, job->paths[KP_BEFORE], job->paths[KP_AFTER],
+                                 err));
+    return kp_files_check_output(settings->html_file, job->paths[KP_BEFORE], job->paths[KP_AFTER],
+                                 err);
 }
 
 static enum kp_status open_input(struct job *job, size_t side, struct kp_error *err) {
