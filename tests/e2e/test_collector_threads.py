@@ -14,6 +14,12 @@ class Threads(CollectorCase):
         self.assertEqual(len({launch.sequence for launch in run.launches}), 120)
         self.assertEqual(run.failures, [])
 
+    def test_threads_start_and_end_ranges_of_one_name_at_once(self):
+        worker = "thread { repeat 2000 { range-start r; range-end r }; push t; launch a; pop };"
+        run = self.collect("--nvtx", "--nvtx-include", "t/",
+                           program=f"init; {START_NVTX} {worker * 4} join")
+        self.assertEqual(run.tallies, {"profiled": 4})
+
     def test_counts_are_exact_across_threads_and_gpus(self):
         workers = "".join(f"thread {{ context c{i} device={i % 2}; repeat 10 {{ launch a }} }};"
                           for i in range(4))

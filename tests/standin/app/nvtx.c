@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExtCuda.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -68,17 +69,27 @@ static void run_mark(const struct si_command *command) {
     CALL(Mark, event);
 }
 
+/* Threads may start ranges of one name at once; the name then means the last of them. */
+static _Atomic nvtxRangeId_t *find_range(const char *name) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    _Atomic nvtxRangeId_t *id = app_find("range", name);
+    if (!id) {
+        id = si_alloc(sizeof(*id));
+        app_define("range", name, (void *)id);
+    }
+    pthread_mutex_unlock(&lock);
+    return id;
+}
+
 static void run_range_start(const struct si_command *command) {
     struct event event;
     describe(command, app_text(command, 1), &event);
-    nvtxRangeId_t *id = app_find("range", event.text);
-    id = id ? id : si_alloc(sizeof(*id));
-    *id = CALL(RangeStart, event);
-    app_define("range", event.text, id);
+    *find_range(event.text) = CALL(RangeStart, event);
 }
 
 static void run_range_end(const struct si_command *command) {
-    const nvtxRangeId_t *id = app_need("range", app_text(command, 1));
+    const _Atomic nvtxRangeId_t *id = app_need("range", app_text(command, 1));
     const char *domain = si_option(command, "domain", NULL);
     if (domain)
         nvtxDomainRangeEnd(find_domain(domain), *id);
