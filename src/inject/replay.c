@@ -269,8 +269,10 @@ static enum kp_reason end(struct kp_call *call, bool has_launched) {
     enum kp_reason reason;
     if (!has_launched) {
         reason = refund(call, KP_REASON_LAUNCH_FAILED);
-    } else if (ran.result != CUDA_SUCCESS) {
-        kp_call_report_driver(call, true, ran);
+    } else if (ran.result != CUDA_SUCCESS || kp_collector_is_detached()) {
+        /* Detaching gives up the gate, so the counters could include other threads' work. */
+        if (ran.result != CUDA_SUCCESS)
+            kp_call_report_driver(call, true, ran);
         reason = deliver_bare(call, KP_REASON_ERROR);
     } else {
         reason = judge(call, fault, ranges);

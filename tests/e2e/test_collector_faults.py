@@ -77,7 +77,8 @@ class Faults(CollectorCase):
         run = self.collect(scenario="fault state-message", program="launch a; launch b")
         self.assertEqual(run.said.count("CUPTI reports a fatal error"), 1)
         self.assertEqual(self.count("cuptiRangeProfilerDisable"), 0)
-        self.assertNotIn("b", run.profiled)
+        # Other threads are let go at once, so the counters of the launch in hand could hold theirs.
+        self.assertEqual(run.profiled, [])
 
     def test_an_older_driver_does_without_its_newer_calls(self):
         missing = ("cuCtxRecordEvent", "cuStreamGetGreenCtx", "cuFuncGetName", "cuptiSubscribe_v2")

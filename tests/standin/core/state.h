@@ -126,6 +126,7 @@ struct si_subscriber {
 
 struct si_state {
     bool initialised, forked, shut_down, runtime;
+    bool has_reported_fatal; /* so no replay under way is worth protecting */
     int open_captures;
     uint32_t correlation;
     struct si_subscriber subscriber;

@@ -281,7 +281,7 @@ static bool is_communication(const char *symbol) {
 }
 
 void si_range_check_submission(CUcontext context, const struct si_work *work) {
-    if (!live || !live->started || live->context != context)
+    if (!live || !live->started || live->context != context || si.has_reported_fatal)
         return;
     if (live->thread != si_thread_id())
         si_misuse("work-during-replay", "another thread used the context between Start and Stop");

@@ -25,9 +25,13 @@ static void replay(const struct si_work *work, size_t passes) {
             si_sleep(1000000000);
 }
 
+/* Long enough that the threads which the tool lets go always run before CUPTI is gone. */
+enum { SHUTDOWN_NS = 200000000 };
+
 static void report_fatal_error(void) {
     char *message = si_copy("the stand-in reports a fatal error");
     CUpti_StateData data = {.notification = {CUPTI_ERROR_HARDWARE, message}};
+    si.has_reported_fatal = true;
     si_callback(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data, sizeof(data));
     free(message);
 }
@@ -41,7 +45,9 @@ CUresult si_kernel_run(struct si_work *work) {
         report_fatal_error();
     if (si_fault("fatal-error", symbol, NULL) && si.hooks) {
         report_fatal_error();
-        si.hooks->finalise();
+        si_sleep(SHUTDOWN_NS);
+        if (si.hooks)
+            si.hooks->finalise();
     }
     size_t passes = si.hooks ? si.hooks->kernel_passes(work) : 0;
     si_log("RUN", "%s passes=%zu", symbol, passes);
