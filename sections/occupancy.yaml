@@ -241,9 +241,12 @@ rules:
     when: >-
       occupancy_achieved < 0.75 * occupancy_expected and warps_would_help
       and not coalesce(waves < 1 or duration < short_kernel_ns, false)
-    say: >-
-      Achieved occupancy is {occupancy_achieved}, though there is room for
-      {occupancy_theoretical}.
+    say:
+      - >-
+        Achieved occupancy is {occupancy_achieved}, though there is room for
+        {occupancy_theoretical}.
+      - when: verdict.bound == 'unknown'
+        say: This costs time only if the grid fills the GPU and no unit is saturated.
     try:
       one_of:
         - when: duration / waves < 2000
@@ -262,6 +265,8 @@ rules:
          fires: true, says: grid-stride, gain: 59.55}
       - {given: {occupancy_achieved: 40, occupancy_theoretical: 100, waves: 10, duration: 2e6},
          fires: true, says: Even out}
+      - {name: only the Occupancy section, fires: true, says: costs time only if,
+         given: {occupancy_achieved: 40, occupancy_theoretical: 100, verdict.bound: unknown}}
       - {given: {occupancy_achieved: 88, occupancy_theoretical: 100, waves: 10}, fires: false}
       - {name: the tail explains it, fires: false,
          given: {occupancy_achieved: 55, occupancy_theoretical: 100, waves: 1.1}}
