@@ -11,6 +11,22 @@ issue_slots_percent:
   unit: "%"
   label: Issue slots used
   about: Share of the chances to issue an instruction that were taken, while the SM had work.
+exported_issue_slots_percent:
+  first_of: [derived__issue_slots_busy_pct]
+  collect: false
+  unit: "%"
+  label: Issue slots used, as exported
+  about: >-
+    Share of the chances to issue an instruction that were taken, as a details page gave it. Older
+    exports count only the cycles in which the SM had work, and newer ones the whole duration.
+exported_sm_busy_percent:
+  first_of: [derived__sm_busy_pct]
+  collect: false
+  unit: "%"
+  label: SM busy, as exported
+  about: >-
+    How busy the busiest of the issue stage and the arithmetic pipes was, as a details page gave it.
+    Older exports count only the cycles in which the SM had work, and newer ones the whole duration.
 scheduler_issue_percent:
   first_of: [smsp__issue_active.avg.pct_of_peak_sustained_active]
   unit: "%"

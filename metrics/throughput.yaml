@@ -88,20 +88,19 @@ l2_percent_from_total:
   collect: false
   unit: "%"
   about: L2's share of memory throughput, where its constituents are missing.
-# The label "Issue Slots Busy" is of active cycles in older exports, and of all cycles in newer.
 issue_percent_from_total:
   formula: >-
     if(has(sm__issue_active.avg.pct_of_peak_sustained_elapsed), na,
-       clamp(coalesce(25 * sm__inst_issued.avg.per_cycle_active, issue_slots_percent)
+       clamp(coalesce(issue_slots_percent, 25 * sm__inst_issued.avg.per_cycle_active)
              * sm_active_percent / 100,
              0, coalesce(sm__throughput.avg.pct_of_peak_sustained_elapsed, 100)))
   collect: false
   unit: "%"
   about: The issue stage's share of compute throughput, where its own counter is missing.
   cases:
-    - given: {sm__inst_issued.avg.per_cycle_active: 3.6, issue_slots_percent: 63,
-              sm_active_percent: 70}
-      is: 63
+    - {given: {sm__inst_issued.avg.per_cycle_active: 3.6, sm_active_percent: 70}, is: 63}
+    - {given: {issue_slots_percent: 90, sm_active_percent: 70}, is: 63}
+    - {given: {exported_issue_slots_percent: 63, sm_active_percent: 70}, is: n/a}
 lsu_percent_from_totals:
   formula: >-
     if(not has(sm__inst_executed_pipe_lsu.avg.pct_of_peak_sustained_elapsed)

@@ -16,7 +16,10 @@ rows:
     metric: sm__inst_issued.avg.per_cycle_active
     unit: inst/cycle
     about: Instructions that an SM issued in a cycle while it had work, repeats included.
+  # A label is imported through its first row, and these two do not say which counter they mean.
+  - {label: Issue Slots Busy, metric: exported_issue_slots_percent, collect: false, optional: true}
   - {label: Issue Slots Busy, metric: issue_slots_percent}
+  - {label: SM Busy, metric: exported_sm_busy_percent, collect: false, optional: true}
   - label: SM Busy
     metric: sm__instruction_throughput.avg.pct_of_peak_sustained_active
     about: >-

@@ -171,6 +171,18 @@ class Layouts(Import):
         self.assertIn("60% of their time waiting for a busy math pipe",
                       " ".join(finding["text"] for finding in launch["findings"]))
 
+    def test_a_label_that_has_meant_two_counters_is_stored_as_neither(self):
+        rows = [("Issued Ipc Active", "inst/cycle", 2), ("Issue Slots Busy", "%", 25),
+                ("SM Busy", "%", 30)]
+        path = self.write("in.csv", table(
+            [DETAILS] + [identity(0) + ["Compute Workload Analysis", *row] for row in rows]))
+        self.assertEqual(self.json("-i", path)["launches"][0]["metrics"],
+                         {"sm__inst_issued.avg.per_cycle_active": 2,
+                          "derived__issue_slots_busy_pct": 25, "derived__sm_busy_pct": 30})
+        shown = self.kprof("-i", path).stdout
+        self.assertEqual(re.findall(r"(Issue Slots Busy|SM Busy) +% +(\S+)", shown),
+                         [("Issue Slots Busy", "25.00"), ("SM Busy", "30.00")])
+
     def test_rounded_shared_memory_costs_no_block(self):
         device = {"compute_capability_major": 7, "compute_capability_minor": 5,
                   "max_threads_per_multiprocessor": 1024, "max_registers_per_multiprocessor": 65536,
