@@ -12,6 +12,7 @@ enum { MOST_LISTED = 8 };
 
 struct merged_fact {
     struct kp_names values;
+    bool holds_several; /* in one value, from an earlier merge */
 };
 
 struct merged_notice {
@@ -49,12 +50,27 @@ static bool is_setting(const char *key) {
                                                 "clock-control", NULL});
 }
 
+/* Suggested commands are made of these, so a list of several must go under another key. */
+static const struct runnable_fact {
+    const char *key, *key_of_several;
+} runnable_facts[] = {{"command", "merged-commands"}, {"filters", "merged-filters"}};
+
+static const struct runnable_fact *find_runnable(const char *key) {
+    for (size_t i = 0; i < KP_ARRAY_LEN(runnable_facts); i++)
+        if (strcmp(key, runnable_facts[i].key) == 0 ||
+            strcmp(key, runnable_facts[i].key_of_several) == 0)
+            return &runnable_facts[i];
+    return NULL;
+}
+
 static enum kp_status add_fact(struct kp_merge *merge, const char *key, const char *value,
                                struct kp_error *err) {
-    size_t index = kp_names_add(&merge->fact_keys, key);
+    const struct runnable_fact *runnable = find_runnable(key);
+    size_t index = kp_names_add(&merge->fact_keys, runnable ? runnable->key : key);
     if (index == KP_NONE ||
         (index == merge->facts.count && !kp_array_push(&merge->facts, (struct merged_fact){0})))
         return kp_fail_nomem(err);
+    merge->facts.items[index].holds_several |= runnable && strcmp(key, runnable->key) != 0;
     for (size_t length; *value; value += length + (value[length] != '\0')) {
         length = is_list(key) ? strcspn(value, ",") : strlen(value);
         if (kp_names_add_bytes(&merge->facts.items[index].values, value, length) == KP_NONE)
@@ -140,6 +156,9 @@ static enum kp_status write_fact(struct kp_merge *merge, size_t index, struct kp
         kp_buf_printf(text, " and %zu more", count - listed);
     if (text->failed)
         return kp_fail_nomem(err);
+    const struct runnable_fact *runnable = find_runnable(key);
+    if (runnable && (count > 1 || merge->facts.items[index].holds_several))
+        key = runnable->key_of_several;
     KP_TRY(kp_report_set_fact(merge->copier.report, key, kp_buf_text(text), err));
     if (count < 2 || !is_setting(key))
         return KP_OK;

@@ -130,6 +130,17 @@ class Merge(Case):
                      "b.kprof: It holds a rank that an earlier file holds"):
             self.assertIn(part, notices)
 
+    def test_a_suggested_command_is_never_made_of_several(self):
+        script = "INSERT INTO facts (key, value) VALUES ('command', '{}'), ('filters', '-c 1')"
+        for name, command in (("a", "./one"), ("b", "./one"), ("c", "./two")):
+            self.report(name, [("k", 1)], script.format(command))
+        for output, files, ending in (("ab", "a b", "-c 1 ./one"), ("ac", "a c", "-c 1 ./app"),
+                                      ("acb", "ac b", "-c 1 ./app")):
+            self.kprof("merge", "-o", output, *(f"{name}.kprof" for name in files.split()))
+            said = self.error("-i", f"{output}.kprof", "--page", "source")
+            self.assertIn(f"kprof --page source {ending}\n", said)
+        self.assertEqual(self.json("-i", "ac.kprof")["run"]["merged-commands"], "./one, ./two")
+
     def json_of_merge(self, *files):
         self.kprof("merge", "--quiet", "-o", "job", *files)
         return self.json("-i", "job.kprof", "--page", "ranks")
