@@ -113,6 +113,7 @@ metrics:
     about: The command that collects a verdict.
     say:
       - "`kprof --set basic"
+      - {when: "contains(run.replay_mode, 'application')", say: --replay-mode application}
       - {when: has(run.filters), say: "{run.filters}"}
       - "{coalesce(if(run.origin == 'imported', na, run.command), 'APP')}`"
 

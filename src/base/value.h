@@ -16,8 +16,10 @@ enum kp_missing {
     KP_MISSING_NOT_ON_CHIP,
     KP_MISSING_DENIED,
     KP_MISSING_BUSY,
-    KP_MISSING_UNSUPPORTED,  /* this machine gives no counters, for another reason */
-    KP_MISSING_NOT_REPLAYED, /* the launch was only timed */
+    KP_MISSING_UNSUPPORTED,    /* this machine gives no counters, for another reason */
+    KP_MISSING_NOT_REPLAYED,   /* the launch was only timed */
+    KP_MISSING_DEVICE_LEVEL,   /* asked for beside a kernel's own counters */
+    KP_MISSING_SEVERAL_PASSES, /* under application replay */
     KP_MISSING_PASS_FAILED,
     KP_MISSING_ZERO_DIVISOR,
     KP_MISSING_IN_SOURCE, /* the imported file said n/a */

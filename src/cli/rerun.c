@@ -70,6 +70,9 @@ void kp_rerun_add_narrowed(struct kp_buf *out, const struct kp_run *run,
 }
 
 void kp_rerun_add_program(struct kp_buf *out, const struct kp_run *run) {
+    /* The program may be one that kernel replay changes. A merge can have both modes. */
+    if (strstr(kp_text_or(kp_run_fact(run, "replay-mode"), ""), "application"))
+        add_words(out, "--replay-mode application");
     add_words(out, kp_run_fact(run, KP_FILTERS_FACT));
     add_words(out, kp_text_or(kp_run_fact(run, "command"), "./app"));
 }

@@ -83,7 +83,7 @@ static enum kp_status queue_device_level(struct splitter *splitter, struct kp_er
     size_t kept = 0;
     for (size_t i = 0; status == KP_OK && i < whole->absent.count; i++) {
         struct kp_absent absent = whole->absent.items[i];
-        if (absent.reason == KP_MISSING_UNSUPPORTED)
+        if (absent.reason == KP_MISSING_DEVICE_LEVEL)
             status = kp_metric_expand(splitter->chip, absent.name, &whole->arena, &names, err);
         else
             whole->absent.items[kept++] = absent;

@@ -222,7 +222,7 @@ static enum kp_status explain(struct resolver *resolver, struct kp_absent *absen
     struct kp_arena *arena = &resolver->out->arena;
     const char *name = absent->name;
     if (is_device_level(resolver, name) && kp_chip_find_base(resolver->chip, name)) {
-        absent->reason = KP_MISSING_UNSUPPORTED;
+        absent->reason = KP_MISSING_DEVICE_LEVEL;
         absent->note = kp_arena_printf(
             arena,
             "'%s' is counted for the whole device, and CUPTI cannot collect it beside a kernel's "
@@ -253,7 +253,7 @@ static enum kp_status list_absent(struct resolver *resolver, struct kp_error *er
             continue;
         struct kp_absent absent = {
             .name = kp_arena_strdup(&resolver->out->arena, want->alternatives[0]),
-            .reason = is_device_level(resolver, want->alternatives[0]) ? KP_MISSING_UNSUPPORTED
+            .reason = is_device_level(resolver, want->alternatives[0]) ? KP_MISSING_DEVICE_LEVEL
                                                                        : KP_MISSING_NOT_ON_CHIP,
             .typed = want->typed};
         if (!absent.name)

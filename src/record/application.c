@@ -139,7 +139,7 @@ void kp_application_complete_row(const struct kp_application *application,
     const struct kp_groups *groups = &plan->groups;
     for (size_t i = 0; i < groups->groups.count; i++)
         add_missing(row, &groups->groups.items[i], KP_MISSING_PASS_FAILED);
-    add_missing(row, &groups->unserved, KP_MISSING_NOT_REPLAYED);
+    add_missing(row, &groups->unserved, KP_MISSING_SEVERAL_PASSES);
     for (size_t i = 0; i < groups->maxima.count; i++)
         kp_values_add(row, groups->maxima.items[i].name, "%",
                       largest(&groups->maxima.items[i], row));

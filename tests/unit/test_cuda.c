@@ -89,7 +89,7 @@ static void test_absent_wants_say_why(void **state) {
         {WANT("dram__bytes.summ"), KP_MISSING_UNKNOWN_NAME, "mean 'dram__bytes.sum'"},
         {WANT("smsp__sass_thread_inst_executed_op_ffma2_pred_on.sum"), KP_MISSING_NOT_ON_CHIP,
          "GH100 has no metric"}, /* but GB100 has, from CUPTI 12.8 */
-        {WANT("nvlrx__bytes.sum"), KP_MISSING_UNSUPPORTED, "whole device"},
+        {WANT("nvlrx__bytes.sum"), KP_MISSING_DEVICE_LEVEL, "whole device"},
         {WANT("regex:^nothing"), KP_MISSING_UNKNOWN_NAME, "matches no metric"},
         {WANT("breakdown:dram__bytes.sum"), KP_MISSING_UNKNOWN_NAME, "only throughputs"},
     };
