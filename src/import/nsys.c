@@ -6,25 +6,6 @@
 
 #include <string.h>
 
-enum kp_status kp_nsys_select(struct kp_nsys *nsys, const char *table, const char *const *columns,
-                              size_t count, struct kp_error *err) {
-    kp_buf_truncate(&nsys->sql, 0);
-    for (size_t i = 0; i < count; i++) {
-        bool exists = false;
-        if (columns[i])
-            KP_TRY(kp_store_has(nsys->export, table, columns[i], &exists, err));
-        kp_buf_puts(&nsys->sql, i ? ", " : "SELECT ");
-        if (exists)
-            kp_buf_printf(&nsys->sql, "\"%s\"", columns[i]);
-        else
-            kp_buf_puts(&nsys->sql, "NULL");
-    }
-    kp_buf_printf(&nsys->sql, " FROM %s", table);
-    if (nsys->sql.failed)
-        return kp_fail_nomem(err);
-    return KP_OK;
-}
-
 const char *kp_nsys_note(const struct kp_nsys *nsys, enum kp_nsys_topic topic, int64_t key,
                          int64_t second_key) {
     const int64_t keys[] = {topic, key, second_key};
@@ -76,19 +57,20 @@ static const struct note_table {
 };
 
 /* False when out of memory. Of two rows about one thing, the first counts. */
-static bool add_note(struct kp_nsys *nsys, const struct note_table *table, struct kp_query *row) {
+static bool add_note(struct kp_nsys *nsys, const struct note_table *table,
+                     struct kp_nsys_row *row) {
     if (table->wanted) {
-        const char *test = kp_query_text(row, TEST);
+        const char *test = kp_nsys_text(row, TEST);
         if (!test || strcmp(test, table->wanted) != 0)
             return true;
     }
-    const char *text = kp_query_text(row, TEXT);
-    if (!text && !kp_query_is_null(row, TEXT_ID))
-        text = kp_nsys_note(nsys, KP_NSYS_STRING, kp_query_int(row, TEXT_ID), 0);
-    if (!text || (table->columns[KEY] && kp_query_is_null(row, KEY)))
+    const char *text = kp_nsys_text(row, TEXT);
+    if (!text && !kp_nsys_is_null(row, TEXT_ID))
+        text = kp_nsys_note(nsys, KP_NSYS_STRING, kp_nsys_int(row, TEXT_ID), 0);
+    if (!text || (table->columns[KEY] && kp_nsys_is_null(row, KEY)))
         return true;
-    const int64_t keys[] = {table->topic, kp_query_int(row, KEY) >> table->key_shift,
-                            kp_query_int(row, SECOND_KEY)};
+    const int64_t keys[] = {table->topic, kp_nsys_int(row, KEY) >> table->key_shift,
+                            kp_nsys_int(row, SECOND_KEY)};
     size_t index = kp_names_add_bytes(&nsys->note_keys, keys, sizeof(keys));
     if (index < nsys->notes.count)
         return true;
@@ -103,12 +85,13 @@ enum kp_status kp_nsys_read_notes(struct kp_nsys *nsys, struct kp_error *err) {
         KP_TRY(kp_store_has(nsys->export, table->table, NULL, &exists, err));
         if (!exists)
             continue;
-        KP_TRY(kp_nsys_select(nsys, table->table, table->columns, NOTE_COLUMNS, err));
-        struct kp_query query = kp_store_query(nsys->export, nsys->sql.data, KP_NO_ARGS, err);
-        while (kp_query_next(&query))
-            if (!add_note(nsys, table, &query))
-                query.status = kp_fail_nomem(err);
-        KP_TRY(kp_query_end(&query));
+        struct kp_nsys_row row;
+        KP_TRY(
+            kp_nsys_rows_open(nsys->export, table->table, table->columns, NOTE_COLUMNS, &row, err));
+        while (kp_nsys_next(&row))
+            if (!add_note(nsys, table, &row))
+                row.query.status = kp_fail_nomem(err);
+        KP_TRY(kp_query_end(&row.query));
     }
     return KP_OK;
 }

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 
-#include <sqlite3.h>
 #include <string.h>
 
 enum column {
@@ -34,6 +33,7 @@ enum column {
     LOCAL,
     COLUMN_COUNT,
 };
+_Static_assert((int)COLUMN_COUNT <= KP_NSYS_MAX_COLUMNS, "a row must hold every column");
 
 /* The export's own numbers. */
 enum {
@@ -100,13 +100,13 @@ static const struct event_table {
      .unnamed = ""},
 };
 
-static int64_t process_of(struct kp_query *row) {
-    return kp_query_int(row, OWNER) >> KP_NSYS_ID_BITS;
+static int64_t process_of(struct kp_nsys_row *row) {
+    return kp_nsys_int(row, OWNER) >> KP_NSYS_ID_BITS;
 }
 
 /* A context's synchronisation has all ones for its stream. */
-static int64_t handle(struct kp_query *row, enum column column) {
-    int64_t value = kp_query_known(row, (int)column);
+static int64_t handle(struct kp_nsys_row *row, enum column column) {
+    int64_t value = kp_nsys_known(row, (int)column);
     return value == UINT32_MAX ? KP_UNKNOWN : value;
 }
 
@@ -123,10 +123,10 @@ static enum kp_status add_device(struct kp_nsys *nsys, int64_t ordinal, uint32_t
     return kp_trace_add_device(nsys->writer, &device, index, err);
 }
 
-static enum kp_status add_track(struct kp_nsys *nsys, bool on_stream, struct kp_query *row,
+static enum kp_status add_track(struct kp_nsys *nsys, bool on_stream, struct kp_nsys_row *row,
                                 struct kp_nsys_track *out, struct kp_error *err) {
-    int64_t owner = kp_query_int(row, OWNER), global = process_of(row);
-    bool is_known = !kp_query_is_null(row, OWNER);
+    int64_t owner = kp_nsys_int(row, OWNER), global = process_of(row);
+    bool is_known = !kp_nsys_is_null(row, OWNER);
     struct kp_trace_process process = {
         .id = {.pid = is_known ? global & KP_NSYS_ID_MASK : KP_UNKNOWN,
                .name = kp_nsys_note(nsys, KP_NSYS_PROCESS_NAME, global, 0),
@@ -145,9 +145,9 @@ static enum kp_status add_track(struct kp_nsys *nsys, bool on_stream, struct kp_
     return kp_trace_add_track(nsys->writer, &track, &out->track, err);
 }
 
-static enum kp_status find_track(struct kp_nsys *nsys, bool on_stream, struct kp_query *row,
+static enum kp_status find_track(struct kp_nsys *nsys, bool on_stream, struct kp_nsys_row *row,
                                  struct kp_nsys_track *out, struct kp_error *err) {
-    const int64_t key[] = {on_stream, kp_query_int(row, OWNER), handle(row, DEVICE),
+    const int64_t key[] = {on_stream, kp_nsys_int(row, OWNER), handle(row, DEVICE),
                            handle(row, CONTEXT), handle(row, STREAM)};
     size_t index = kp_names_add_bytes(&nsys->track_keys, key, sizeof(key));
     if (index == KP_NONE || !kp_array_reserve(&nsys->tracks, index + 1))
@@ -158,22 +158,22 @@ static enum kp_status find_track(struct kp_nsys *nsys, bool on_stream, struct kp
     return KP_OK;
 }
 
-static const char *string_in(const struct kp_nsys *nsys, struct kp_query *row, enum column column) {
-    if (kp_query_is_null(row, (int)column))
+static const char *string_in(const struct kp_nsys *nsys, struct kp_nsys_row *row,
+                             enum column column) {
+    if (kp_nsys_is_null(row, (int)column))
         return NULL;
-    return kp_nsys_note(nsys, KP_NSYS_STRING, kp_query_int(row, (int)column), 0);
+    return kp_nsys_note(nsys, KP_NSYS_STRING, kp_nsys_int(row, (int)column), 0);
 }
 
 static enum kp_status add_name(struct kp_nsys *nsys, const struct event_table *table,
-                               struct kp_query *row, uint32_t *index, struct kp_error *err) {
-    struct kp_trace_name name = {.text = kp_query_text(row, TEXT),
+                               struct kp_nsys_row *row, uint32_t *index, struct kp_error *err) {
+    struct kp_trace_name name = {.text = kp_nsys_text(row, TEXT),
                                  .symbol = string_in(nsys, row, SYMBOL)};
     name.text = kp_text_or(name.text, string_in(nsys, row, NAME));
     name.text = kp_text_or(name.text, string_in(nsys, row, OTHER_NAME));
     name.text = kp_text_or(name.text, kp_text_or(name.symbol, table->unnamed));
-    if (kp_query_int(row, DOMAIN) != 0)
-        name.domain =
-            kp_nsys_note(nsys, KP_NSYS_DOMAIN, process_of(row), kp_query_int(row, DOMAIN));
+    if (kp_nsys_int(row, DOMAIN) != 0)
+        name.domain = kp_nsys_note(nsys, KP_NSYS_DOMAIN, process_of(row), kp_nsys_int(row, DOMAIN));
     if (table->kind == KP_EVENT_RUNTIME)
         return kp_trace_add_call_name(nsys->writer, name.text, index, err);
     return kp_trace_add_name(nsys->writer, &name, index, err);
@@ -181,11 +181,11 @@ static enum kp_status add_name(struct kp_nsys *nsys, const struct event_table *t
 
 /* A kernel's name can be kilobytes long, so it is looked up by its ids. */
 static enum kp_status find_name(struct kp_nsys *nsys, const struct event_table *table,
-                                struct kp_query *row, uint32_t *out, struct kp_error *err) {
+                                struct kp_nsys_row *row, uint32_t *out, struct kp_error *err) {
     if (table->kind == KP_EVENT_RANGE)
         return add_name(nsys, table, row, out, err);
-    const int64_t key[] = {table - event_tables, kp_query_known(row, NAME),
-                           kp_query_known(row, OTHER_NAME), kp_query_known(row, SYMBOL)};
+    const int64_t key[] = {table - event_tables, kp_nsys_known(row, NAME),
+                           kp_nsys_known(row, OTHER_NAME), kp_nsys_known(row, SYMBOL)};
     size_t index = kp_names_add_bytes(&nsys->name_keys, key, sizeof(key));
     if (index == KP_NONE || !kp_array_reserve(&nsys->names, index + 1))
         return kp_fail_nomem(err);
@@ -195,31 +195,31 @@ static enum kp_status find_name(struct kp_nsys *nsys, const struct event_table *
     return KP_OK;
 }
 
-static int64_t memory_kind(struct kp_query *row, enum column column) {
-    int64_t kind = kp_query_known(row, (int)column);
+static int64_t memory_kind(struct kp_nsys_row *row, enum column column) {
+    int64_t kind = kp_nsys_known(row, (int)column);
     return kind < KP_MEMORY_KIND_COUNT - 1 ? kind + 1 : KP_MEMORY_UNKNOWN;
 }
 
-static struct kp_event_shape shape_of(enum kp_event_kind kind, struct kp_query *row) {
+static struct kp_event_shape shape_of(enum kp_event_kind kind, struct kp_nsys_row *row) {
     if (kind != KP_EVENT_KERNEL)
-        return (struct kp_event_shape){.copy_kind = kp_query_int(row, TYPE),
+        return (struct kp_event_shape){.copy_kind = kp_nsys_int(row, TYPE),
                                        .source_memory = memory_kind(row, SOURCE_MEMORY),
                                        .target_memory = memory_kind(row, TARGET_MEMORY)};
-    struct kp_event_shape shape = {.registers = kp_query_known(row, REGISTERS),
-                                   .static_shared_bytes = kp_query_known(row, STATIC_SHARED),
-                                   .dynamic_shared_bytes = kp_query_known(row, DYNAMIC_SHARED),
-                                   .local_bytes_per_thread = kp_query_known(row, LOCAL)};
+    struct kp_event_shape shape = {.registers = kp_nsys_known(row, REGISTERS),
+                                   .static_shared_bytes = kp_nsys_known(row, STATIC_SHARED),
+                                   .dynamic_shared_bytes = kp_nsys_known(row, DYNAMIC_SHARED),
+                                   .local_bytes_per_thread = kp_nsys_known(row, LOCAL)};
     for (int axis = 0; axis < 3; axis++) {
-        shape.grid[axis] = kp_query_known(row, GRID + axis);
-        shape.block[axis] = kp_query_known(row, BLOCK + axis);
+        shape.grid[axis] = kp_nsys_known(row, GRID + axis);
+        shape.block[axis] = kp_nsys_known(row, BLOCK + axis);
     }
     return shape;
 }
 
 /* KP_EVENT_KIND_COUNT for a row that is no event, such as one that names a domain. */
 static enum kp_event_kind kind_of(const struct kp_nsys *nsys, const struct event_table *table,
-                                  struct kp_query *row) {
-    int64_t type = kp_query_known(row, TYPE);
+                                  struct kp_nsys_row *row) {
+    int64_t type = kp_nsys_known(row, TYPE);
     if (table->kind == KP_EVENT_RUNTIME && type == CLASS_DRIVER)
         return KP_EVENT_DRIVER;
     /* kprof's own export has no other place for the time between two capture ranges. */
@@ -229,30 +229,25 @@ static enum kp_event_kind kind_of(const struct kp_nsys *nsys, const struct event
     if (table->kind != KP_EVENT_RANGE)
         return table->kind;
     if (type == KP_UNKNOWN)
-        type = kp_query_is_null(row, END) ? NVTX_MARK : NVTX_PUSH_POP;
+        type = kp_nsys_is_null(row, END) ? NVTX_MARK : NVTX_PUSH_POP;
     return type == NVTX_MARK        ? KP_EVENT_MARK
            : type == NVTX_PUSH_POP  ? KP_EVENT_RANGE
            : type == NVTX_START_END ? KP_EVENT_SPAN
                                     : KP_EVENT_KIND_COUNT;
 }
 
-static bool is_time(struct kp_query *row, enum column column) {
-    int type = sqlite3_column_type(row->statement, (int)column);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
-}
-
 static enum kp_status add_event(struct kp_nsys *nsys, const struct event_table *table,
-                                struct kp_query *row, struct kp_error *err) {
-    bool is_open = table->kind == KP_EVENT_RANGE && kp_query_is_null(row, END);
-    bool has_times = is_time(row, START) && (is_open || is_time(row, END));
+                                struct kp_nsys_row *row, struct kp_error *err) {
+    bool is_open = table->kind == KP_EVENT_RANGE && kp_nsys_is_null(row, END);
+    bool has_times = kp_nsys_is_number(row, START) && (is_open || kp_nsys_is_number(row, END));
     struct kp_event event = {.kind = kind_of(nsys, table, row),
-                             .start_ns = kp_query_int(row, START),
-                             .end_ns = kp_query_int(row, END),
-                             .correlation = kp_query_int(row, CORRELATION),
-                             .bytes = kp_query_int(row, BYTES),
-                             .code = kp_query_int(row, CODE),
-                             .graph = kp_query_int(row, GRAPH),
-                             .graph_node = kp_query_int(row, GRAPH_NODE)};
+                             .start_ns = kp_nsys_int(row, START),
+                             .end_ns = kp_nsys_int(row, END),
+                             .correlation = kp_nsys_int(row, CORRELATION),
+                             .bytes = kp_nsys_int(row, BYTES),
+                             .code = kp_nsys_int(row, CODE),
+                             .graph = kp_nsys_int(row, GRAPH),
+                             .graph_node = kp_nsys_int(row, GRAPH_NODE)};
     if (event.kind == KP_EVENT_KIND_COUNT)
         return KP_OK;
     struct kp_nsys_track track;
@@ -305,15 +300,15 @@ static enum kp_status read_table(struct kp_nsys *nsys, const struct event_table 
     /* Only open ranges need it beforehand; the other tables note it row by row. */
     if (table->kind == KP_EVENT_RANGE)
         KP_TRY(note_last_time(nsys, table->name, err));
-    KP_TRY(kp_nsys_select(nsys, table->name, table->columns, COLUMN_COUNT, err));
+    struct kp_nsys_row row;
+    KP_TRY(kp_nsys_rows_open(nsys->export, table->name, table->columns, COLUMN_COUNT, &row, err));
     bool has_rows = false;
-    struct kp_query query = kp_store_query(nsys->export, nsys->sql.data, KP_NO_ARGS, err);
-    while (kp_query_next(&query)) {
+    while (kp_nsys_next(&row)) {
         has_rows = true;
-        enum kp_status status = add_event(nsys, table, &query, err);
-        query.status = status == KP_OK ? query.status : status;
+        enum kp_status status = add_event(nsys, table, &row, err);
+        row.query.status = status == KP_OK ? row.query.status : status;
     }
-    KP_TRY(kp_query_end(&query));
+    KP_TRY(kp_query_end(&row.query));
     return has_rows && table->warning
                ? kp_report_add_notice(nsys->report, true, table->warning, err)
                : KP_OK;

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/names.h"
+#include "import/nsys_row.h"
 #include "report/trace_store.h"
 #include "report/writer.h"
 
@@ -42,11 +43,6 @@ struct kp_nsys {
     KP_ARRAY(uint32_t) names;
     int64_t last_ns;
 };
-
-/* Sets nsys->sql to a query of the table's columns, each NULL where the table lacks it or its name
- * is NULL. */
-enum kp_status kp_nsys_select(struct kp_nsys *nsys, const char *table, const char *const *columns,
-                              size_t count, struct kp_error *err);
 
 enum kp_status kp_nsys_read_notes(struct kp_nsys *nsys, struct kp_error *err);
 /* NULL if the export does not say. */

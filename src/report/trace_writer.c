@@ -35,7 +35,8 @@ static const char schema[] =
     " JOIN trace_names n ON n.id = e.name JOIN trace_tracks t ON t.id = e.track"
     " JOIN trace_processes p ON p.id = t.process LEFT JOIN trace_devices d ON d.id = t.device";
 
-#define INSERT_EVENTS "INSERT INTO trace_events VALUES "
+/* OR FAIL spares SQLite a journal for each statement; no row can break a constraint. */
+#define INSERT_EVENTS "INSERT OR FAIL INTO trace_events VALUES "
 #define ROW "(?,?,?,?,?,?,?,?,?,?,?,?)"
 #define FOUR(rows) rows "," rows "," rows "," rows
 
