@@ -116,13 +116,15 @@ static const struct chip_plan *find_chip(const struct kp_application *applicatio
 /* With a part missing, the largest of the others would only be a lower bound. */
 static struct kp_value largest(const struct kp_maximum *maximum, const struct kp_values *row) {
     double most = 0;
+    enum kp_missing why = KP_PRESENT;
     for (size_t i = 0; i < maximum->parts.count; i++) {
         const struct kp_value *part = kp_values_find(row, maximum->parts.items[i]);
-        if (!part || !kp_value_is_number(*part))
-            return kp_value_missing(part ? part->missing : KP_MISSING_PASS_FAILED);
-        most = fmax(most, part->number);
+        if (part && kp_value_is_number(*part))
+            most = fmax(most, part->number);
+        else if (why != KP_MISSING_SEVERAL_PASSES) /* which no further run would mend */
+            why = part && part->missing != KP_PRESENT ? part->missing : KP_MISSING_PASS_FAILED;
     }
-    return kp_value_of(most);
+    return why == KP_PRESENT ? kp_value_of(most) : kp_value_missing(why);
 }
 
 static void add_missing(struct kp_values *row, const kp_strings *names, enum kp_missing reason) {
@@ -279,7 +281,10 @@ static enum kp_status run_the_rest(struct kp_profiling *profiling, struct kp_err
             KP_TRY(run_group(profiling, plan, &plan->groups.groups.items[g], err));
         }
     }
-    profiling->most_passes = (int64_t)application->run;
+    profiling->most_passes = 0;
+    for (size_t i = 0; i < application->firsts.count; i++)
+        if (application->firsts.items[i]->launch.passes > profiling->most_passes)
+            profiling->most_passes = application->firsts.items[i]->launch.passes;
     return KP_OK;
 }
 
