@@ -124,3 +124,30 @@ glossary:
   subscriber:
     about: CUPTI serves one tool at a time, and the program or another profiler holds it.
     try: Switch the other one off, such as torch.profiler, while kprof runs.
+  not-reached:
+    about: The second run of --top gave no counters for the kernel, so it has only its traced time.
+    try: See the run's warnings. If the runs differ, fix the seed, or profile it with --kernel-name.
+  not-collected:
+    about: The run did not ask for this value.
+    try: Run again with a larger --set, or name it in --metrics.
+  unknown-name:
+    about: No chip has a metric of this name.
+    try: Look it up with kprof --query-metrics, or kprof --list-metrics.
+  not-on-chip:
+    about: Another chip has this counter, or this device hides it.
+    try: List what the chip has with kprof --query-metrics.
+  not-replayed:
+    about: The launch was only timed, so it has no counters. Its verdict gives the reason.
+  device-level:
+    about: The metric counts the whole device, and cannot be read beside a kernel's own counters.
+    try: Ask for it alone, or use --replay-mode application.
+  several-passes:
+    about: The metric needs several passes of one launch, which application replay cannot give.
+    try: Use kernel replay, if the program can bear it.
+  pass-failed:
+    about: CUPTI gave no value, the counters failed their check, or the run for them did not happen.
+    try: See the run's warnings.
+  zero-divisor:
+    about: The value is a ratio over something that the kernel never did.
+  missing-in-source:
+    about: The imported file has n/a for this value.

@@ -114,6 +114,7 @@ metrics:
     say:
       - "`kprof --set basic"
       - {when: "contains(run.replay_mode, 'application')", say: --replay-mode application}
+      - {when: "run.cache_control == 'none'", say: --cache-control none}
       - {when: has(run.filters), say: "{run.filters}"}
       - "{coalesce(if(run.origin == 'imported', na, run.command), 'APP')}`"
 
@@ -141,6 +142,7 @@ verdict:
             - {when: "launch.skipped == 'extra-ranges'", say: Other kernels were counted with it.}
             - {when: "launch.skipped == 'bad-counters'", say: They could not be trusted.}
             - {when: "launch.skipped == 'error'", say: A driver or CUPTI call failed.}
+            - {when: "launch.skipped == 'not-reached'", say: The second run of --top missed it.}
             - "The reason recorded is {launch.skipped}."
       try:
         one_of:

@@ -51,6 +51,7 @@ static struct kp_result launch_fact(struct kp_eval *eval, int fact) {
     case KP_FACT_COMMAND: return kp_result_text(kp_run_fact(run, "command"));
     case KP_FACT_SET: return kp_result_text(kp_run_fact(run, "set"));
     case KP_FACT_REPLAY_MODE: return kp_result_text(kp_run_fact(run, "replay-mode"));
+    case KP_FACT_CACHE_CONTROL: return kp_result_text(kp_run_fact(run, "cache-control"));
     default: return kp_result_text(kp_run_fact(run, "clock-control"));
         // clang-format on
     }

@@ -28,6 +28,7 @@
     X(FILTERS, "run.filters", "")                                                                  \
     X(SET, "run.set", "")                                                                          \
     X(REPLAY_MODE, "run.replay_mode", "")                                                          \
+    X(CACHE_CONTROL, "run.cache_control", "")                                                      \
     X(CLOCK_CONTROL, "run.clock_control", "")                                                      \
     X(THREADS, "occupancy.threads", "thread")                                                      \
     X(REGISTERS, "occupancy.registers", "register/thread")                                         \

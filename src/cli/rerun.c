@@ -4,6 +4,7 @@
 #include "record/command_line.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define WAITS_FOR_START "--profile-from-start off"
@@ -58,6 +59,9 @@ void kp_rerun_add_run_filters(struct kp_buf *out, const struct kp_run_settings *
     add_option(out, "--target-processes-filter", run->process_filter);
     add_each(out, "--communication-kernels", &run->communication);
     add_each(out, "--replay-anyway", &run->replay_anyway);
+    /* Without these, a program that never ends would be profiled for ever. */
+    add_words(out, run->kills ? "--kill yes" : NULL);
+    add_count(out, "--timeout", (uint64_t)ceil(fmin(run->timeout_s, 1e15)));
 }
 
 void kp_rerun_add_narrowed(struct kp_buf *out, const struct kp_run *run,
@@ -73,6 +77,8 @@ void kp_rerun_add_program(struct kp_buf *out, const struct kp_run *run) {
     /* The program may be one that kernel replay changes. A merge can have both modes. */
     if (strstr(kp_text_or(kp_run_fact(run, "replay-mode"), ""), "application"))
         add_words(out, "--replay-mode application");
+    if (strcmp(kp_text_or(kp_run_fact(run, "cache-control"), ""), "none") == 0)
+        add_words(out, "--cache-control none");
     add_words(out, kp_run_fact(run, KP_FILTERS_FACT));
     add_words(out, kp_text_or(kp_run_fact(run, "command"), "./app"));
 }

@@ -18,7 +18,7 @@ void kp_rerun_add_run_filters(struct kp_buf *out, const struct kp_run_settings *
 void kp_rerun_add_narrowed(struct kp_buf *out, const struct kp_run *run,
                            const struct kp_filter_settings *shown);
 
-/* Appends the run's replay mode and filters, and then its program. */
+/* Appends the run's replay mode, cache control and filters, and then its program. */
 void kp_rerun_add_program(struct kp_buf *out, const struct kp_run *run);
 
 #endif

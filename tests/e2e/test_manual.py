@@ -44,6 +44,13 @@ class Manual(harness.Case):
     def test_the_readme_leads_to_every_page(self):
         self.assertLessEqual(set(ROOT.glob("docs/*.md")), {path for path, _ in links(PAGES[0])})
 
+    def test_every_reason_for_a_missing_value_is_explained(self):
+        table = (ROOT / "src/base/value.c").read_text()
+        reasons = re.findall(r'\[KP_MISSING_\w+\] = {"([\w-]+)"', table)
+        self.assertIn("zero-divisor", reasons)
+        for reason in (*reasons, "not-reached"):
+            self.assertIn(reason, self.kprof("explain", reason).stdout)
+
     def test_options_exist(self):
         known = {command: set(re.findall(r"^  (?:-\w, )?(--[\w-]+)",
                                          self.kprof(command, "--help-all").stdout, re.M))

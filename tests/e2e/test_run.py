@@ -281,19 +281,20 @@ class ApplicationReplay(LiveCase):
         self.assertEqual(self.json("-i", "kept", *args)["launches"], document["launches"])
 
     def test_what_only_the_other_replay_mode_can_collect_says_so(self):
-        for mode, metric, reason in (("application", "lts__t_sector_hit_rate.pct", "several-passes"),
-                                     ("kernel", "pcie__read_bytes.sum", "device-level")):
+        for mode, metric, reason in (
+                ("application", "lts__t_sector_hit_rate.pct", "several-passes"),
+                ("kernel", "pcie__read_bytes.sum", "device-level")):
             [launch] = self.live_json("--replay-mode", mode, "--metrics", f"{DURATION},{metric}",
                                       program="launch memory_bound")["launches"]
             self.assertEqual(launch["missing"], {metric: reason})
 
-    def test_suggested_commands_repeat_no_kernel_either(self):
-        self.live("--replay-mode", "application", "--metrics", DURATION, "-k", "a", "-o", "run",
-                  program="launch a")
+    def test_suggested_commands_run_the_program_in_the_same_way(self):
+        kept = "--replay-mode application --cache-control none --kill yes --timeout 600 -k a -c 1"
+        self.live(*kept.split(), "--metrics", DURATION, "-o", "run", program="launch a")
         done = self.kprof("-i", "run.kprof", "--set", "full")
         said = done.stdout + done.stderr + self.error("-i", "run.kprof", "--page", "source")
         for start in ("--set basic", "--set full", "--page source"):
-            self.assertIn(f"kprof {start} --replay-mode application -k a {APP}", said)
+            self.assertIn(f"kprof {start} {kept} {APP}", said)
 
     def test_a_run_that_differs_is_reported_and_its_values_are_not_mixed_in(self):
         script = (f"[ -e ran ] && grid=8 || grid=4; touch ran; "
@@ -306,6 +307,7 @@ class ApplicationReplay(LiveCase):
         self.assertEqual(steady["metrics"]["pcie__read_bytes.sum"], 5)
         self.assertIsNone(varying["metrics"]["pcie__read_bytes.sum"])
         self.assertIn("differently", varying["caveat"])
+        self.assertEqual((steady["passes"], varying["passes"]), (2, 1))
 
 
 if __name__ == "__main__":
