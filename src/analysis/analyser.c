@@ -69,7 +69,8 @@ static void need_slots(const kp_slots *slots, const struct kp_walk *walk, bool *
 
 static void mark_needs(const struct kp_analyser *analyser, unsigned parts,
                        const struct kp_walk *walk, bool *needed) {
-    static const char *const traced[] = {KP_TRACE_CALLS, KP_TRACE_TOTAL_NS, KP_TRACE_SHARE};
+    static const char *const traced[] = {KP_TRACE_CALLS, KP_TRACE_TOTAL_NS, KP_TRACE_SHARE,
+                                         KP_TRACE_ALIKE};
     const struct kp_library *library = analyser->eval.library;
     if (library->duration)
         kp_walk_symbol(walk, library->duration);

@@ -56,6 +56,26 @@ static bool add_rows(kp_entries *entries, const struct kp_trace_table *table) {
     return true;
 }
 
+/* Joins --top's few launches to the rows of their kernels. One that the timeline lacks is added. */
+static bool add_groups(kp_entries *entries, const struct kp_summary *summary) {
+    struct kp_names names = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < entries->count; i++)
+        ok = kp_names_add(&names, entries->items[i].names[0]) == i;
+    for (size_t i = 0; ok && i < summary->group_count; i++) {
+        const struct kp_group *group = &summary->groups[i];
+        const struct kp_kernel *kernel = group->launch.kernel;
+        struct kp_entry entry = {{kernel->demangled, kernel->brief, kernel->function}, group, NULL};
+        size_t index = kp_names_find(&names, kernel->demangled);
+        if (index == KP_NONE)
+            ok = kp_array_push(entries, entry);
+        else
+            entries->items[index].group = group;
+    }
+    kp_names_free(&names);
+    return ok;
+}
+
 static int by_first_launch(const void *left, const void *right) {
     return ((const struct kp_entry *)left)->group->launches[0] <
                    ((const struct kp_entry *)right)->group->launches[0]
@@ -68,27 +88,27 @@ static enum kp_status open_side(struct kp_comparison *comparison, size_t index,
     struct kp_compare_work *work = comparison->work;
     struct kp_compare_side *side = &work->sides[index];
     struct kp_compared_run *run = &comparison->runs[index];
-    if (run->is_timeline) {
+    if (run->is_timeline || work->are_both_top) {
         KP_TRY(kp_trace_stats_compute(input->trace, &side->stats, err));
         run->launches = side->stats->kernels.calls;
-        return add_rows(&side->kernels, &side->stats->kernels) &&
-                       add_rows(&side->copies, &side->stats->copies)
-                   ? KP_OK
-                   : kp_fail_nomem(err);
-    }
-    /* A timeline's statistics do not tell shapes apart. */
-    enum kp_grouping grouping =
-        comparison->runs[1 - index].is_timeline ? KP_GROUP_KERNEL : KP_GROUP_SHAPE;
-    KP_TRY(kp_analyser_open(work->library, work->selection, input->source, &side->analyser, err));
-    KP_TRY(kp_summary_make(side->analyser, grouping, false, &side->summary, err));
-    for (size_t i = 0; i < side->summary.group_count; i++) {
-        const struct kp_group *group = &side->summary.groups[i];
-        const struct kp_kernel *kernel = group->launch.kernel;
-        struct kp_entry entry = {{kernel->demangled, kernel->brief, kernel->function}, group, NULL};
-        run->launches += group->calls;
-        if (!kp_array_push(&side->kernels, entry))
+        if (!add_rows(&side->kernels, &side->stats->kernels) ||
+            !add_rows(&side->copies, &side->stats->copies))
             return kp_fail_nomem(err);
     }
+    if (run->is_timeline)
+        return KP_OK;
+    /* A timeline's statistics do not tell shapes apart. */
+    bool meets_timeline = side->stats || comparison->runs[1 - index].is_timeline;
+    KP_TRY(kp_analyser_open(work->library, work->selection, input->source, &side->analyser, err));
+    KP_TRY(kp_summary_make(side->analyser, meets_timeline ? KP_GROUP_KERNEL : KP_GROUP_SHAPE, false,
+                           &side->summary, err));
+    if (!add_groups(&side->kernels, &side->summary))
+        return kp_fail_nomem(err);
+    if (side->stats)
+        return KP_OK;
+    run->lacks_launches = side->summary.is_top;
+    for (size_t i = 0; i < side->summary.group_count; i++)
+        run->launches += side->summary.groups[i].calls;
     if (side->kernels.count)
         qsort(side->kernels.items, side->kernels.count, sizeof(struct kp_entry), by_first_launch);
     return KP_OK;
@@ -171,8 +191,8 @@ static enum kp_status fill_pair(struct kp_comparison *comparison, const struct k
         if (entry)
             pair->sides[side] = (struct kp_compared_kernel){
                 entry->names[0], entry->names[1], entry->group,
-                entry->group ? entry->group->calls : entry->row->calls,
-                entry->group ? whole_time(entry->group) : (double)entry->row->total_ns};
+                entry->row ? entry->row->calls : entry->group->calls,
+                entry->row ? (double)entry->row->total_ns : whole_time(entry->group)};
     }
     KP_TRY(kp_compare_launches(comparison, pair, err));
     for (size_t side = 0; side < 2; side++) {
@@ -203,7 +223,9 @@ static int by_cost(const void *left_at, const void *right_at) {
     const struct kp_compared_kernel *first = kp_pair_kernel(left), *second = kp_pair_kernel(right);
     if (cost_of(left) != cost_of(right))
         return cost_of(left) > cost_of(right) ? -1 : 1;
-    if (first->group && second->group && first->group->launches[0] != second->group->launches[0])
+    if (!first->group != !second->group)
+        return first->group ? -1 : 1;
+    if (first->group && first->group->launches[0] != second->group->launches[0])
         return first->group->launches[0] < second->group->launches[0] ? -1 : 1;
     return strcmp(first->name, second->name);
 }
@@ -262,7 +284,8 @@ static double total_of(const struct kp_comparison *comparison, size_t side, size
 
 static void add_totals(struct kp_comparison *comparison) {
     /* A profile holds only the launches that its filters took, and a timeline all of them. */
-    bool are_alike = !comparison->is_one_file &&
+    bool are_alike = !comparison->is_one_file && !comparison->runs[0].lacks_launches &&
+                     !comparison->runs[1].lacks_launches &&
                      comparison->runs[0].is_timeline == comparison->runs[1].is_timeline;
     for (size_t i = 0; i < KP_TOTAL_COUNT; i++) {
         struct kp_change *change = &comparison->totals[i];
@@ -292,8 +315,11 @@ static enum kp_status compare_timelines(struct kp_comparison *comparison, struct
         KP_TRY(kp_trace_findings_make(sides[side].stats, comparison->work->library,
                                       &comparison->arena, &findings[side], err));
     for (size_t side = 0; side < 2; side++) {
-        /* Most of the rules read the CPU's calls, which a run may not have traced. */
-        bool other_is_blind = sides[side].stats->api.calls && !sides[1 - side].stats->api.calls;
+        /* Most of the rules read the CPU's calls, which a run may not have traced, or the whole of
+         * the GPU's work. */
+        const struct kp_trace_stats *other = sides[1 - side].stats;
+        bool other_is_blind =
+            (sides[side].stats->api.calls && !other->api.calls) || other->trace->lacks_kernels;
         kp_finding_list *list = other_is_blind     ? &changes->unjudged
                                 : side == KP_AFTER ? &changes->gained
                                                    : &changes->lost;
@@ -315,9 +341,11 @@ enum kp_status kp_compare(const struct kp_library *library, const struct kp_comp
     if (!out->work)
         return kp_fail_nomem(err);
     *out->work = (struct kp_compare_work){.library = library, .options = options};
-    /* A report of --top has both, and then follows the other input. */
+    /* A report of --top has both, and then follows the other input. Two of them use both. */
     bool both_launch = inputs[0].source->launch_count && inputs[1].source->launch_count;
     bool both_trace = inputs[0].trace && inputs[1].trace;
+    out->work->are_both_top = both_launch && both_trace && kp_source_is_top(inputs[0].source) &&
+                              kp_source_is_top(inputs[1].source);
     for (size_t side = 0; side < 2; side++)
         out->runs[side] = (struct kp_compared_run){
             .source = inputs[side].source,

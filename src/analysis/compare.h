@@ -58,6 +58,7 @@ extern const struct kp_total kp_totals[KP_TOTAL_COUNT];
 struct kp_compared_run {
     const struct kp_source *source;
     bool is_timeline;
+    bool lacks_launches; /* only the few that --top profiled are compared */
     const char *devices; /* their names; "" if unknown */
     uint64_t launches;
 };

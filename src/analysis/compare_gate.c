@@ -15,10 +15,11 @@ static const double blind_percent = 20;
 /* In rising order, so that `and` takes the least and `or` the greatest. */
 enum answer {
     NO,
-    IN_DOUBT,    /* no, with a note: as when the change is within the noise */
-    UNMATCHED,   /* the test needs the kernel on both sides */
-    NEVER_KNOWN, /* neither side has the value, or it has no meaning here */
-    NOT_KNOWN,   /* one side lacks it */
+    IN_DOUBT,     /* no, with a note: as when the change is within the noise */
+    NOT_PROFILED, /* by either --top, so it has only times */
+    UNMATCHED,    /* the test needs the kernel on both sides */
+    NEVER_KNOWN,  /* neither side has the value, or it has no meaning here */
+    NOT_KNOWN,    /* one side lacks it */
     YES,
     ANSWER_COUNT,
 };
@@ -69,7 +70,9 @@ static enum answer explain_absence(struct trial *trial, const struct kp_gate_ter
     size_t side = sides[KP_AFTER].count ? KP_BEFORE : KP_AFTER;
     if (term->subject == KP_GATE_TOTAL)
         return tell(trial, NOT_KNOWN, "%s needs two %s", term->name,
-                    term->total > KP_TOTAL_LAUNCHES ? "timelines" : "fully timed runs of one kind");
+                    term->total > KP_TOTAL_LAUNCHES
+                        ? "timelines with all their kernels"
+                        : "fully timed runs of one kind, with all their kernels");
     bool is_meaningless = !sides[1 - side].count || sides[side].why == KP_MISSING_ZERO_DIVISOR;
     /* Every kernel has a duration, so its absence is always a gap. */
     return tell(trial, is_meaningless && term->subject == KP_GATE_METRIC ? NEVER_KNOWN : NOT_KNOWN,
@@ -227,6 +230,8 @@ static enum answer test_conclusions(struct trial *trial, const struct kp_gate_te
         return UNMATCHED;
     const struct kp_group *before = pair->sides[KP_BEFORE].group,
                           *after = pair->sides[KP_AFTER].group;
+    if ((!before || !after) && trial->comparison->work->are_both_top)
+        return tell(trial, NEVER_KNOWN, "--top profiled it in only one run");
     if (!before || !after)
         return tell(trial, NOT_KNOWN, "a timeline has no verdicts or findings for its kernels");
     if (term->subject == KP_GATE_NEW_FINDING) {
@@ -247,13 +252,31 @@ static bool is_of_run(const struct kp_comparison *comparison, const struct kp_ga
            (term->subject == KP_GATE_NEW_FINDING && are_timelines(comparison));
 }
 
+static bool needs_counters(const struct kp_gate_term *term) {
+    return term->subject == KP_GATE_METRIC || term->subject == KP_GATE_VERDICT_CHANGED ||
+           term->subject == KP_GATE_NEW_FINDING;
+}
+
+static bool needs_every_launch(const struct kp_gate_term *term) {
+    return !needs_counters(term) && term->subject != KP_GATE_DURATION &&
+           term->subject != KP_GATE_SPEEDUP;
+}
+
 static enum answer test_term(struct trial *trial, const struct kp_gate_term *term) {
     const struct kp_comparison *comparison = trial->comparison;
     const struct kp_pair *pair = trial->pair;
+    for (size_t side = 0; side < 2; side++)
+        if (comparison->runs[side].lacks_launches && needs_every_launch(term))
+            return tell(trial, NOT_KNOWN, "%s needs more than the launches that --top chose in %s",
+                        term->name, comparison->runs[side].source->name);
     if (is_of_run(comparison, term) || !pair)
         return term->subject == KP_GATE_TOTAL
                    ? test_change(trial, term, &comparison->totals[term->total])
                    : test_run_findings(trial, term);
+    bool has_only_times = comparison->work->are_both_top && !pair->sides[KP_BEFORE].group &&
+                          !pair->sides[KP_AFTER].group;
+    if (has_only_times && needs_counters(term))
+        return NOT_PROFILED;
     if (term->subject == KP_GATE_NEW_KERNEL)
         return tell(trial, pair->sides[KP_BEFORE].name ? NO : YES, "it is new");
     if (term->subject == KP_GATE_MISSING_KERNEL)
@@ -349,6 +372,14 @@ static void note_unmatched(struct trial *trial, struct kp_condition *condition, 
     keep_line(trial, &condition->notes, &line);
 }
 
+static void note_unprofiled(struct trial *trial, struct kp_condition *condition, size_t count) {
+    struct kp_buf line = {0};
+    kp_buf_printf(&line,
+                  "%zu kernel%s outside both lists of --top, and so without counters to test",
+                  count, count == 1 ? " is" : "s are");
+    keep_line(trial, &condition->notes, &line);
+}
+
 static void apply(struct trial *trial, struct kp_condition *condition) {
     size_t counts[ANSWER_COUNT] = {0};
     bool of_kernels;
@@ -371,6 +402,8 @@ static void apply(struct trial *trial, struct kp_condition *condition) {
     record_all(trial, condition, IN_DOUBT, &condition->notes);
     if (counts[UNMATCHED])
         note_unmatched(trial, condition, counts[UNMATCHED]);
+    if (counts[NOT_PROFILED])
+        note_unprofiled(trial, condition, counts[NOT_PROFILED]);
 }
 
 enum kp_status kp_gate_apply(struct kp_gate *gate, const struct kp_comparison *comparison,

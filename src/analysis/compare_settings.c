@@ -122,6 +122,12 @@ static bool check_run(struct kp_comparison *comparison, size_t side) {
     if (!source->run.complete &&
         !warn(comparison, "%s is incomplete: its run was stopped early.", source->name))
         return false;
+    if (comparison->runs[side].lacks_launches &&
+        !warn(comparison,
+              "Of %s only the launches that --top profiled are compared. For calls and totals, "
+              "compare it with a trace, or with another report of --top.",
+              source->name))
+        return false;
     return !stats || !stats->dropped ||
            warn(comparison, "%s lacks %llu dropped records, so its totals are too low.",
                 source->name, (unsigned long long)stats->dropped);

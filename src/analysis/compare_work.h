@@ -6,7 +6,7 @@
 #include "analysis/trace_stats.h"
 #include "base/names.h"
 
-/* A kernel in one shape, or a row of a timeline. */
+/* A kernel in one shape, or a row of a timeline; after --top, both. */
 struct kp_entry {
     const char *names[3]; /* from the most exact: demangled, brief, function */
     const struct kp_group *group;
@@ -26,7 +26,7 @@ typedef KP_ARRAY(struct kp_match) kp_matches;
 struct kp_compare_side {
     struct kp_analyser *analyser; /* NULL for a timeline */
     struct kp_summary summary;
-    struct kp_trace_stats *stats; /* NULL for launches */
+    struct kp_trace_stats *stats; /* NULL for launches alone */
     kp_entries kernels, copies;
 };
 
@@ -35,6 +35,7 @@ struct kp_compare_work {
     const struct kp_compare_options *options;
     struct kp_selection *selection;
     struct kp_compare_side sides[2];
+    bool are_both_top; /* times then come from the timelines, and counters from the launches */
 };
 
 /* Entries must be in order of first launch. `paths` name the sides in messages. */

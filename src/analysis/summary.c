@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "base/names.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -9,6 +10,7 @@ struct sample {
     double duration_ns;
     uint64_t calls;
     bool has_counters;
+    size_t range; /* among the texts */
 };
 
 struct gathering {
@@ -115,11 +117,12 @@ static enum kp_status read_samples(struct gathering *gathering, struct kp_error 
         KP_TRY(kp_analyser_read(gathering->analyser, i, 0, &document, err));
         const struct kp_launch *launch = document.launch;
         size_t index = group_index(gathering, launch);
-        if (index == KP_NONE)
+        size_t range = kp_names_add(&gathering->texts, kp_text_or(launch->nvtx, ""));
+        if (index == KP_NONE || range == KP_NONE)
             return kp_fail_nomem(err);
         struct kp_group *group = &gathering->groups.items[index];
         gathering->samples[i] = (struct sample){index, number_or_nan(document.duration_ns),
-                                                kp_launch_calls(launch), !launch->skipped};
+                                                kp_launch_calls(launch), !launch->skipped, range};
         group->launch_count++;
         group->shapes_differ |=
             memcmp(group->launch.grid, launch->grid, sizeof(launch->grid)) != 0 ||
@@ -145,6 +148,7 @@ static void measure_group(struct gathering *gathering, struct kp_group *group) {
     for (size_t i = 0; i < group->launch_count; i++) {
         const struct sample *sample = &gathering->samples[group->launches[i]];
         group->calls += sample->calls;
+        group->ranges_differ |= sample->range != gathering->samples[group->launches[0]].range;
         if (isnan(sample->duration_ns))
             continue;
         gathering->durations[timed++] = sample->duration_ns;
@@ -222,6 +226,8 @@ static enum kp_status describe_group(struct gathering *gathering, struct kp_grou
         group->total_ns = total_ns;
         group->share_percent = stored_number(source, document.launch, KP_TRACE_SHARE);
     }
+    double alike_percent = stored_number(source, document.launch, KP_TRACE_ALIKE);
+    group->alike_fraction = alike_percent >= 0 && alike_percent < 100 ? alike_percent / 100 : 1;
     gathering->summary->traced |= group->traced;
     return keep_document(group, &document, &gathering->summary->arena) ? KP_OK : kp_fail_nomem(err);
 }
@@ -246,15 +252,15 @@ static int by_gain(const void *left_at, const void *right_at) {
 }
 
 static void share_out(const struct kp_summary *summary, struct kp_group *group) {
-    if (!group->traced) /* beside traced kernels, a share of the profiled time would mislead */
-        group->share_percent = summary->total_ns > 0 && !summary->traced
+    if (!group->traced) /* after --top, a share of the profiled time would mislead */
+        group->share_percent = summary->total_ns > 0 && !summary->traced && !summary->is_top
                                    ? 100 * group->total_ns / summary->total_ns
                                    : NAN;
     double gain = NAN;
     for (size_t i = 0; i < group->finding_count; i++)
         if (!group->findings[i].minor)
             gain = fmax(gain, group->findings[i].gain_percent);
-    group->program_gain_percent = group->share_percent * gain / 100;
+    group->program_gain_percent = group->share_percent * group->alike_fraction * gain / 100;
 }
 
 static enum kp_status summarise(struct gathering *gathering, bool with_rows, struct kp_error *err) {
@@ -275,10 +281,18 @@ static enum kp_status summarise(struct gathering *gathering, bool with_rows, str
         if (with_rows)
             KP_TRY(kp_group_add_rows(gathering->analyser, group, &summary->arena, err));
     }
-    for (size_t i = 0; i < count; i++)
-        share_out(summary, &summary->groups[i]);
-    qsort(summary->groups, count, sizeof(struct kp_group), summary->traced ? by_gain : by_time);
     summary->group_count = count;
+    const struct kp_source *source = kp_analyser_source(gathering->analyser);
+    summary->is_top = kp_source_is_top(source);
+    if (summary->is_top && gathering->grouping == KP_GROUP_KERNEL)
+        KP_TRY(kp_summary_take_timeline(summary, source->store, err));
+    for (size_t i = 0; i < count; i++) {
+        struct kp_group *group = &summary->groups[i];
+        share_out(summary, group);
+        if (group->ranges_differ || (group->traced && group->calls > group->launch_count))
+            group->launch.nvtx = NULL;
+    }
+    qsort(summary->groups, count, sizeof(struct kp_group), summary->traced ? by_gain : by_time);
     return kp_groups_add_variants(summary->groups, count, &summary->arena) ? KP_OK
                                                                            : kp_fail_nomem(err);
 }

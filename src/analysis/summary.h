@@ -4,11 +4,18 @@
 
 #include "analysis/analyser.h"
 #include "base/arena.h"
+#include "base/names.h"
 
 /* Values that --top stores with a launch: its kernel's figures in the traced run. */
 #define KP_TRACE_CALLS "trace__calls"
 #define KP_TRACE_TOTAL_NS "trace__total_ns"
 #define KP_TRACE_SHARE "trace__share_pct"
+#define KP_TRACE_ALIKE "trace__alike_pct" /* of that time, in launches of about this size */
+
+/* Whether the launches are only the few that --top chose. */
+static inline bool kp_source_is_top(const struct kp_source *source) {
+    return kp_source_find_metric(source, KP_TRACE_SHARE) != KP_NONE;
+}
 
 enum kp_grouping {
     KP_GROUP_KERNEL,     /* by demangled name: the summary page */
@@ -35,14 +42,14 @@ struct kp_summary_row {
 
 struct kp_group {
     /* The typical launch: of median duration, among those with counters if any has them. Its
-     * `values` are NULL. */
+     * `values` are NULL, and so is its `nvtx` unless every call had that range. */
     struct kp_launch launch;
     size_t typical;         /* its index in the source */
     const size_t *launches; /* every index in the group, ascending */
     size_t launch_count;
     /* Where another kernel has the same brief name, the arguments that differ; else NULL. */
     const char *variant;
-    bool shapes_differ;
+    bool shapes_differ, ranges_differ;
     bool traced; /* calls, total_ns and share_percent are those of the traced run */
     uint64_t calls;
     uint64_t timed_calls;           /* those that total_ns covers; if fewer, it is a lower bound */
@@ -51,7 +58,8 @@ struct kp_group {
     struct kp_verdict verdict;         /* the typical launch's */
     const struct kp_finding *findings; /* likewise, best first */
     size_t finding_count;
-    double program_gain_percent;       /* the share times the largest gain; or NaN */
+    double alike_fraction;             /* of total_ns, which the typical launch stands for */
+    double program_gain_percent;       /* that part of the share times the largest gain; or NaN */
     const struct kp_summary_row *rows; /* only if asked for; in section order */
     size_t row_count;
 };
@@ -63,6 +71,8 @@ struct kp_summary {
     size_t launch_count;
     double total_ns; /* of the launches in the source; or NaN */
     bool traced;
+    size_t traced_devices; /* 0 if not known */
+    bool is_top;           /* without `traced`, calls and times are only those of --top's few */
     struct kp_arena arena;
 };
 
@@ -76,6 +86,11 @@ void kp_summary_free(struct kp_summary *summary);
 /* Fills a group's `rows`. They borrow from the analyser. */
 enum kp_status kp_group_add_rows(struct kp_analyser *analyser, struct kp_group *group,
                                  struct kp_arena *arena, struct kp_error *err);
+
+/* Gives groups by name their figures in the store's timeline, if it has a whole one. Unlike those
+ * stored with a launch, these hold after a merge too. */
+enum kp_status kp_summary_take_timeline(struct kp_summary *summary, struct kp_store *store,
+                                        struct kp_error *err);
 
 /* Gives each group its `variant`. False when out of memory. */
 bool kp_groups_add_variants(struct kp_group *groups, size_t count, struct kp_arena *arena);

@@ -7,13 +7,6 @@ struct kp_row_sample {
     size_t row;
 };
 
-struct kp_row_launch {
-    int64_t duration_ns;
-    const struct kp_event_shape *shape;
-    uint32_t row, name, process;
-    bool in_graph;
-};
-
 static enum kp_table_id table_of(const struct kp_row_set *set, size_t row) {
     return (enum kp_table_id)(kp_names_at(&set->keys, row)[0] - 'a');
 }
@@ -158,35 +151,6 @@ static bool describe_spreads(struct kp_row_set *set) {
     return allocated;
 }
 
-static bool pick_typical_launches(struct kp_row_set *set) {
-    size_t *picks = calloc(set->rows.count + 1, sizeof(*picks));
-    if (!picks)
-        return false;
-    const struct kp_row_launch *launches = set->launches.items;
-    for (size_t i = 0; i < set->launches.count; i++) {
-        struct kp_trace_row *row = &set->rows.items[launches[i].row];
-        if (launches[i].in_graph && row->graph_calls < row->calls)
-            continue;
-        if (row->typical.kernel && fabs((double)launches[i].duration_ns - row->median_ns) >=
-                                       fabs((double)row->typical.duration_ns - row->median_ns))
-            continue;
-        picks[launches[i].row] = i;
-        row->typical =
-            (struct kp_typical_launch){.kernel = kp_trace_kernel(set->trace, launches[i].name),
-                                       .process = &set->trace->processes[launches[i].process],
-                                       .duration_ns = launches[i].duration_ns,
-                                       .shape = launches[i].shape};
-    }
-    for (size_t i = 0; i < set->launches.count; i++) {
-        size_t pick = picks[launches[i].row];
-        if (i <= pick && !launches[i].in_graph && launches[i].name == launches[pick].name &&
-            launches[i].process == launches[pick].process)
-            set->rows.items[launches[i].row].typical.ordinal++;
-    }
-    free(picks);
-    return true;
-}
-
 static int by_total(const void *left, const void *right) {
     const struct kp_trace_row *a = left;
     const struct kp_trace_row *b = right;
@@ -217,7 +181,7 @@ static bool fill_table(const struct kp_row_set *set, enum kp_table_id id, struct
 
 bool kp_row_set_finish(struct kp_row_set *set, struct kp_arena *arena,
                        struct kp_trace_table *const *tables) {
-    if (!describe_spreads(set) || !pick_typical_launches(set))
+    if (!describe_spreads(set) || !kp_row_set_choose_typical(set))
         return false;
     kp_array_free(&set->samples);
     kp_array_free(&set->launches);

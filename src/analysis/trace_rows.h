@@ -20,6 +20,13 @@ enum kp_table_id {
     KP_TABLE_COUNT,
 };
 
+struct kp_row_launch {
+    int64_t duration_ns;
+    const struct kp_event_shape *shape;
+    uint32_t row, name, process;
+    bool in_graph;
+};
+
 /* Set `trace` and zero the rest. The rows' names live until it is freed. */
 struct kp_row_set {
     const struct kp_trace *trace;
@@ -39,6 +46,9 @@ size_t kp_row_set_add(struct kp_row_set *set, enum kp_table_id table, const stru
 bool kp_row_set_finish(struct kp_row_set *set, struct kp_arena *arena,
                        struct kp_trace_table *const *tables);
 void kp_row_set_free(struct kp_row_set *set);
+
+/* Part of finishing, once the rows have their medians. False when out of memory. */
+bool kp_row_set_choose_typical(struct kp_row_set *set);
 
 /* Without the counters that PyTorch's emit_nvtx appends, which make every name distinct. */
 size_t kp_range_name_length(const char *text);

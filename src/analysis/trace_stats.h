@@ -8,7 +8,8 @@
 
 #include "report/trace_store.h"
 
-/* The launch whose duration is nearest to its kernel's median; one in a graph only if all are. */
+/* The launch whose duration is nearest to its kernel's median, among those of the size that has
+ * most of the time, if one has. It is in a graph only if all are. */
 struct kp_typical_launch {
     const struct kp_kernel *kernel; /* its `mangled` may be NULL in an import */
     const struct kp_trace_process *process;
@@ -16,6 +17,7 @@ struct kp_typical_launch {
     uint64_t ordinal;
     int64_t duration_ns;
     const struct kp_event_shape *shape;
+    int64_t alike_ns; /* the time of the kernel's launches of about this size */
 };
 
 struct kp_trace_row {

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/path_pattern.h"
 #include "cli/last_run.h"
+#include "cli/top.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -85,7 +86,9 @@ enum kp_status kp_files_open_spool(struct kp_invocation *invocation, const char 
     KP_TRY(kp_report_create(&(struct kp_store_target){0}, KP_ORIGIN_MEASURED, &report, err));
     struct kp_profile_result result = {0};
     enum kp_status status;
-    if (is_traced(folder)) {
+    if (kp_top_is_kept(folder)) {
+        status = kp_top_read(folder, cupti, sampling, report, &result, err);
+    } else if (is_traced(folder)) {
         struct kp_trace_result traced = {0};
         status = kp_trace_read(folder, report, &traced, err);
         result = kp_result_of_trace(&traced);

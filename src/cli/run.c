@@ -79,14 +79,14 @@ enum kp_status kp_run_profile(const struct kp_run_request *request, struct kp_re
         {KP_FILTERS_FACT, kp_text_or(request->filters, NULL)},
     };
     char *kept = NULL;
-    if (settings->keep_spool)
+    if (settings->keep_spool && !request->kept_folder)
         KP_TRY(kp_path_expand(settings->keep_spool, NULL, &kept, err));
     struct kp_profile_job job = {
         .program = {.argv = request->program,
                     .stdout_to_stderr = request->stdout_to_stderr,
                     .null_stdin = settings->null_stdin,
                     .timeout_s = settings->timeout_s,
-                    .keep_spool = kept},
+                    .keep_spool = kept ? kept : request->kept_folder},
         .plan = make_plan(request),
         .replays_application = replays_application,
         .kills_when_done = settings->kills,

@@ -38,6 +38,7 @@ struct kp_run_request {
     /* For --top: only these invocations of these kernels. */
     const struct kp_target *targets;
     size_t target_count;
+    const char *kept_folder; /* in place of --keep-spool's; or NULL */
 };
 
 /* Checks the options, the program and the collector. Call it before a report is made. */

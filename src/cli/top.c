@@ -1,28 +1,25 @@
+/* A kept folder holds a recording of each run, and a plan whose targets are the list. */
 #include "cli/top.h"
 
-#include "analysis/summary.h"
-#include "analysis/trace_stats.h"
 #include "base/log.h"
+#include "base/path_pattern.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/top_picks.h"
+#include "record/run_folder.h"
 #include "record/trace_run.h"
 
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
-/* A kernel that made the list. */
-struct pick {
-    const struct kp_trace_row *row;
-    int64_t launch_id; /* in the report; KP_UNKNOWN until the second run has measured it */
-    bool shape_differs;
-};
+#define TRACE_FOLDER "%s/trace"
+#define PROFILE_FOLDER "%s/profile"
 
 struct top {
-    const struct kp_run_request *request;
-    struct kp_report *report;
-    struct kp_trace *trace;
-    struct kp_trace_stats *stats;
-    KP_ARRAY(struct pick) picks;
-    KP_ARRAY(struct kp_target) targets;
+    const struct kp_run_request *request; /* NULL for a kept folder */
+    struct kp_top_list list;
+    const char *folder, *trace_folder, *profile_folder; /* NULL unless kept */
 };
 
 enum kp_status kp_top_check(const struct kp_run_request *request, struct kp_error *err) {
@@ -35,6 +32,35 @@ enum kp_status kp_top_check(const struct kp_run_request *request, struct kp_erro
     return KP_OK;
 }
 
+static enum kp_status name_folders(struct top *top, const char *folder, struct kp_error *err) {
+    top->folder = kp_arena_strdup(&top->list.arena, folder);
+    top->trace_folder = kp_arena_printf(&top->list.arena, TRACE_FOLDER, folder);
+    top->profile_folder = kp_arena_printf(&top->list.arena, PROFILE_FOLDER, folder);
+    return top->folder && top->trace_folder && top->profile_folder ? KP_OK : kp_fail_nomem(err);
+}
+
+static enum kp_status make_kept_folder(struct top *top, struct kp_error *err) {
+    char *name = NULL, *path = NULL;
+    KP_TRY(kp_path_expand(top->request->settings->keep_spool, NULL, &name, err));
+    enum kp_status status = kp_kept_folder_make(name, &path, err);
+    if (status == KP_OK)
+        status = name_folders(top, name, err);
+    free(name);
+    free(path);
+    return status;
+}
+
+static enum kp_status keep_list(struct top *top, struct kp_error *err) {
+    size_t count = top->list.picks.count;
+    struct kp_target *targets = kp_arena_alloc(&top->list.arena, count + 1, sizeof(*targets));
+    if (!targets)
+        return kp_fail_nomem(err);
+    for (size_t i = 0; i < count; i++)
+        targets[i] = kp_top_target(top->list.picks.items[i].row);
+    return kp_plan_write(top->folder, &(struct kp_plan){.targets = targets, .target_count = count},
+                         err);
+}
+
 static enum kp_status trace_program(struct top *top, struct kp_trace_result *result,
                                     struct kp_error *err) {
     const struct kp_run_settings *settings = top->request->settings;
@@ -42,133 +68,103 @@ static enum kp_status trace_program(struct top *top, struct kp_trace_result *res
         .program = {.argv = top->request->program,
                     .stdout_to_stderr = top->request->stdout_to_stderr,
                     .null_stdin = settings->null_stdin,
-                    .timeout_s = settings->timeout_s},
+                    .timeout_s = settings->timeout_s,
+                    .keep_spool = top->trace_folder},
         .cupti = settings->cupti,
         .process_filter = settings->process_filter,
         .application_only = settings->target_processes == KP_PROCESSES_APPLICATION,
         .capture = settings->waits_for_start ? KP_CAPTURE_PROFILER_API : KP_CAPTURE_NONE};
-    KP_TRY(kp_trace_run(&job, top->report, result, err));
-    if (result->events == 0)
-        return KP_OK;
-    KP_TRY(kp_trace_open(kp_report_store(top->report), NULL, &top->trace, err));
-    return kp_trace_stats_compute(top->trace, &top->stats, err);
+    KP_TRY(kp_trace_run(&job, top->list.report, result, err));
+    return result->events ? kp_top_rank(&top->list, err) : KP_OK;
 }
 
 static enum kp_status pick_kernels(struct top *top, uint64_t count, struct kp_error *err) {
     struct kp_filter *filter = NULL;
     KP_TRY(kp_filter_compile(&top->request->filter->spec, &filter, err));
-    const struct kp_trace_table *kernels = &top->stats->kernels;
-    bool added = true;
-    for (size_t i = 0; i < kernels->count && top->picks.count < count && added; i++) {
-        const struct kp_typical_launch *typical = &kernels->rows[i].typical;
-        const struct kp_kernel *kernel = typical->kernel;
-        if (kp_filter_kernel(filter, kernel->function, kernel->demangled, kernel->mangled))
-            continue;
-        struct kp_target target = {kp_text_or(kernel->mangled, kernel->demangled),
-                                   (int64_t)typical->ordinal};
-        added = kp_array_push(&top->picks, (struct pick){&kernels->rows[i], KP_UNKNOWN, false}) &&
-                (typical->ordinal == 0 || kp_array_push(&top->targets, target));
+    const struct kp_trace_table *kernels = &top->list.stats->kernels;
+    enum kp_status status = KP_OK;
+    for (size_t i = 0; i < kernels->count && top->list.picks.count < count && status == KP_OK;
+         i++) {
+        const struct kp_kernel *kernel = kernels->rows[i].typical.kernel;
+        if (!kp_filter_kernel(filter, kernel->function, kernel->demangled, kernel->mangled))
+            status = kp_top_pick(&top->list, &kernels->rows[i], err);
     }
     kp_filter_free(filter);
-    return added ? KP_OK : kp_fail_nomem(err);
-}
-
-static void announce(const struct top *top) {
-    double percent = 0;
-    for (size_t i = 0; i < top->picks.count; i++)
-        percent += top->picks.items[i].row->percent;
-    kp_log_info("The top %zu of %zu kernel%s took %s of the kernel time. Run 2 of 2: profiling a "
-                "typical launch of each.",
-                top->picks.count, top->stats->kernels.count, kp_plural(top->stats->kernels.count),
-                kp_number_spoken(percent, "%").text);
-}
-
-static enum kp_status find_measured(struct top *top, struct kp_error *err) {
-    static const struct kp_pick no_values = {0};
-    struct kp_source *measured = NULL;
-    enum kp_status status = kp_report_view(top->report, &measured, err);
-    for (size_t i = 0; status == KP_OK && i < measured->launch_count; i++) {
-        struct kp_launch launch;
-        status = kp_source_read(measured, i, &no_values, &launch, err);
-        for (size_t p = 0; status == KP_OK && p < top->picks.count; p++) {
-            struct pick *pick = &top->picks.items[p];
-            const struct kp_event_shape *shape = pick->row->typical.shape;
-            if (pick->launch_id != KP_UNKNOWN ||
-                strcmp(pick->row->name, launch.kernel->demangled) != 0)
-                continue;
-            pick->launch_id = launch.id;
-            pick->shape_differs = memcmp(shape->grid, launch.grid, sizeof(launch.grid)) != 0 ||
-                                  memcmp(shape->block, launch.block, sizeof(launch.block)) != 0;
-        }
-    }
-    kp_source_close(measured);
     return status;
 }
 
-static enum kp_status warn(struct top *top, const struct pick *pick, const char *what,
-                           struct kp_error *err) {
-    char text[512];
-    snprintf(text, sizeof(text), "%s %s", pick->row->brief, what);
-    kp_log_warning("%s", text);
-    return kp_report_add_notice(top->report, true, text, err);
+static bool runs_only_twice(const struct kp_run_request *request) {
+    return request->settings->replay_mode == KP_REPLAY_KERNEL && !request->sampling;
 }
 
-/* Gives the kernel's launch its figures from the traced run. One that the second run did not
- * measure gets the traced launch instead, so that no kernel of the list is silently missing. */
-static enum kp_status add_traced(struct top *top, const struct pick *pick, struct kp_error *err) {
-    static const struct kp_metric metrics[] = {{KP_TRACE_CALLS, ""},
-                                               {KP_TRACE_TOTAL_NS, "ns"},
-                                               {KP_TRACE_SHARE, "%"},
-                                               {KP_DURATION_METRIC, "ns"}};
-    const struct kp_trace_row *row = pick->row;
-    const struct kp_typical_launch *typical = &row->typical;
-    const struct kp_value values[] = {kp_value_of((double)row->calls),
-                                      kp_value_of((double)row->total_ns), kp_value_of(row->percent),
-                                      kp_value_of((double)typical->duration_ns)};
-    if (pick->launch_id != KP_UNKNOWN) {
-        for (size_t i = 0; i + 1 < KP_ARRAY_LEN(metrics); i++)
-            KP_TRY(kp_report_add_value(top->report, pick->launch_id, &metrics[i], values[i], err));
-        return !pick->shape_differs
-                   ? KP_OK
-                   : warn(top, pick,
-                          "had another grid or block in the second run, so its counters may not "
-                          "be typical; fix the program's seed and input to make the runs alike.",
-                          err);
+static void announce_start(const struct kp_run_request *request) {
+    if (runs_only_twice(request))
+        kp_log_info("--top runs the program twice. Run 1 of 2: tracing, to rank its kernels.");
+    else
+        kp_log_info("--top runs the program several times: traced, to rank its kernels, then once "
+                    "%s%s.",
+                    request->settings->replay_mode == KP_REPLAY_KERNEL ? "for counters"
+                                                                       : "for each pass",
+                    request->sampling ? ", and once for source lines" : "");
+}
+
+static void announce_profile(const struct top *top) {
+    const struct kp_top_list *list = &top->list;
+    double percent = 0;
+    for (size_t i = 0; i < list->picks.count; i++)
+        percent += list->picks.items[i].row->percent;
+    kp_log_info("The top %zu of %zu kernel%s took %s of the kernel time. %s: profiling a typical "
+                "launch of each.",
+                list->picks.count, list->stats->kernels.count,
+                kp_plural(list->stats->kernels.count), kp_number_spoken(percent, "%").text,
+                runs_only_twice(top->request) ? "Run 2 of 2" : "Next");
+}
+
+/* *result is the second run's, or all zero but `complete` where none was needed. */
+static enum kp_status join_runs(struct top *top, const struct kp_trace_result *traced,
+                                struct kp_profile_result *result, struct kp_error *err) {
+    bool ended_well = result->complete && result->exit_status == 0;
+    result->complete &= traced->complete;
+    if (result->exit_status == 0)
+        result->exit_status = traced->exit_status;
+    return kp_top_conclude(&top->list, ended_well, &result->launches, err);
+}
+
+static enum kp_status profile_picks(struct top *top, struct kp_profile_result *result,
+                                    struct kp_error *err) {
+    struct kp_run_request request = *top->request;
+    request.targets = top->list.targets.items;
+    request.target_count = top->list.targets.count;
+    request.kept_folder = top->profile_folder;
+    /* Whoever interrupts the first run does not want a second. */
+    *result = (struct kp_profile_result){.complete = !kp_interruption()};
+    if (request.target_count > 0 && !kp_interruption()) {
+        announce_profile(top);
+        return kp_run_profile(&request, top->list.report, result, err);
     }
-    const struct kp_device device = {KP_UNKNOWN, .cc_major = KP_UNKNOWN, .cc_minor = KP_UNKNOWN};
-    struct kp_launch launch = {.id = KP_UNKNOWN,
-                               .process = &typical->process->id,
-                               .device = &device,
-                               .kernel = typical->kernel,
-                               .context = KP_UNKNOWN,
-                               .stream = KP_UNKNOWN,
-                               .passes = KP_UNKNOWN,
-                               .skipped = typical->ordinal ? "not-reached" : "graph",
-                               .values = values};
-    memcpy(launch.grid, typical->shape->grid, sizeof(launch.grid));
-    memcpy(launch.block, typical->shape->block, sizeof(launch.block));
-    KP_TRY(kp_report_add_launch(top->report, &launch, metrics, KP_ARRAY_LEN(metrics), err));
-    return warn(top, pick,
-                typical->ordinal
-                    ? "has only its traced time: the second run did not reach the same launch. "
-                      "Make the runs alike, or profile it with --kernel-name."
-                    : "has only its traced time: it ran in CUDA graphs alone, which are not "
-                      "replayed. Run with graphs off for its counters.",
-                err);
+    if (request.settings->fails_if_empty && !kp_interruption()) {
+        kp_log_error("No launch got its counters, which --strict makes a failure.");
+        result->exit_status = 1;
+    }
+    return KP_OK;
 }
 
 static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profile_result *result,
                                 struct kp_error *err) {
-    kp_log_info("--top runs the program twice. Run 1 of 2: tracing, to rank its kernels.");
+    if (top->request->settings->keep_spool)
+        KP_TRY(make_kept_folder(top, err));
+    announce_start(top->request);
     struct kp_trace_result traced = {0};
     enum kp_status status = trace_program(top, &traced, err);
     *result =
         (struct kp_profile_result){.complete = traced.complete, .exit_status = traced.exit_status};
     KP_TRY(status);
-    size_t kernel_count = top->stats ? top->stats->kernels.count : 0;
+    size_t kernel_count = top->list.stats ? top->list.stats->kernels.count : 0;
     if (kernel_count > 0)
         KP_TRY(pick_kernels(top, count, err));
-    if (kernel_count == 0 || top->picks.count == 0) {
+    if (top->folder)
+        KP_TRY(keep_list(top, err));
+    if (kernel_count == 0 || top->list.picks.count == 0) {
         kp_log_warning("No kernels were profiled: %s.",
                        kernel_count
                            ? "--kernel-name matches none that ran; `kprof trace` lists them"
@@ -177,33 +173,71 @@ static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profi
             result->exit_status = 1;
         return KP_OK;
     }
-    /* Whoever interrupts the first run does not want a second. */
-    if (top->targets.count > 0 && !kp_interruption()) {
-        announce(top);
-        struct kp_run_request request = *top->request;
-        request.targets = top->targets.items;
-        request.target_count = top->targets.count;
-        KP_TRY(kp_run_profile(&request, top->report, result, err));
-        result->complete &= traced.complete;
-        if (result->exit_status == 0)
-            result->exit_status = traced.exit_status;
-        KP_TRY(find_measured(top, err));
-    }
-    for (size_t i = 0; i < top->picks.count; i++) {
-        KP_TRY(add_traced(top, &top->picks.items[i], err));
-        result->launches += top->picks.items[i].launch_id == KP_UNKNOWN;
-    }
+    KP_TRY(profile_picks(top, result, err));
+    KP_TRY(join_runs(top, &traced, result, err));
+    if (top->folder)
+        kp_log_info("The recording is kept in '%s'; -i evaluates it again.", top->folder);
     return KP_OK;
 }
 
 enum kp_status kp_top_run(const struct kp_run_request *request, uint64_t count,
                           struct kp_report *report, struct kp_profile_result *result,
                           struct kp_error *err) {
-    struct top top = {.request = request, .report = report};
+    struct top top = {.request = request, .list.report = report};
     enum kp_status status = run_twice(&top, count, result, err);
-    kp_array_free(&top.picks);
-    kp_array_free(&top.targets);
-    kp_trace_stats_free(top.stats);
-    kp_trace_close(top.trace);
+    kp_top_list_free(&top.list);
+    return status;
+}
+
+bool kp_top_is_kept(const char *folder) {
+    char path[PATH_MAX];
+    return snprintf(path, sizeof(path), TRACE_FOLDER "/plan", folder) < (int)sizeof(path) &&
+           access(path, F_OK) == 0;
+}
+
+static enum kp_status pick_as_kept(struct top *top, struct kp_error *err) {
+    struct kp_plan plan;
+    KP_TRY(kp_plan_read(top->folder, &top->list.arena, &plan, err));
+    KP_TRY(kp_top_rank(&top->list, err));
+    const struct kp_trace_table *kernels = &top->list.stats->kernels;
+    /* Both are in order of time. */
+    for (size_t i = 0; i < kernels->count && top->list.picks.count < plan.target_count; i++)
+        if (strcmp(kp_top_target(&kernels->rows[i]).kernel,
+                   plan.targets[top->list.picks.count].kernel) == 0)
+            KP_TRY(kp_top_pick(&top->list, &kernels->rows[i], err));
+    return KP_OK;
+}
+
+static enum kp_status read_both(struct top *top, const char *cupti,
+                                const struct kp_sample_job *sampling,
+                                struct kp_profile_result *result, struct kp_error *err) {
+    struct kp_report *report = top->list.report;
+    struct kp_trace_result traced = {0};
+    KP_TRY(kp_trace_read(top->trace_folder, report, &traced, err));
+    if (traced.events == 0)
+        return KP_OK;
+    if (pick_as_kept(top, err) != KP_OK) {
+        kp_error_prefix(err, "only the traced run, in '%s', may be usable", top->trace_folder);
+        return err->status;
+    }
+    result->complete = top->list.targets.count == 0;
+    if (access(top->profile_folder, F_OK) == 0) {
+        KP_TRY(kp_profile_read(top->profile_folder, cupti, report, result, err));
+        KP_TRY(kp_sample_read(sampling, top->profile_folder, cupti, report, result, err));
+    }
+    KP_TRY(join_runs(top, &traced, result, err));
+    result->launches += traced.events; /* A timeline alone is worth showing too. */
+    return KP_OK;
+}
+
+enum kp_status kp_top_read(const char *folder, const char *cupti,
+                           const struct kp_sample_job *sampling, struct kp_report *report,
+                           struct kp_profile_result *result, struct kp_error *err) {
+    struct top top = {.list.report = report};
+    *result = (struct kp_profile_result){0};
+    enum kp_status status = name_folders(&top, folder, err);
+    if (status == KP_OK)
+        status = read_both(&top, cupti, sampling, result, err);
+    kp_top_list_free(&top.list);
     return status;
 }

@@ -13,4 +13,12 @@ enum kp_status kp_top_run(const struct kp_run_request *request, uint64_t count,
                           struct kp_report *report, struct kp_profile_result *result,
                           struct kp_error *err);
 
+/* Whether --top --keep-spool made the folder. */
+bool kp_top_is_kept(const char *folder);
+
+/* As kp_top_run, from such a folder. `cupti` may be NULL. */
+enum kp_status kp_top_read(const char *folder, const char *cupti,
+                           const struct kp_sample_job *sampling, struct kp_report *report,
+                           struct kp_profile_result *result, struct kp_error *err);
+
 #endif

@@ -112,7 +112,15 @@ static void explain_empty(struct run *run, const struct kp_intake_progress *tota
     double delay_s = (double)settings->delay_ns / 1e9;
     if (run->recorder.has_error)
         return;
-    if (!run->recorder.processes.count && run->job)
+    bool saw_no_process = !run->recorder.processes.count && run->job;
+    if (saw_no_process && run->job->application_only)
+        kp_log_warning(NOTHING "the process that kprof started never used CUDA, and its children "
+                               "were left out. Use --target-processes all.");
+    else if (saw_no_process && kp_text_or(run->job->process_filter, NULL))
+        kp_log_warning(NOTHING "no process whose name matches '%s' used CUDA. Leave out "
+                               "--target-processes-filter.",
+                       run->job->process_filter);
+    else if (saw_no_process)
         kp_recorder_explain_no_cuda(&run->recorder);
     else if (run->job && run->recorder.elapsed_s < delay_s)
         kp_log_warning(NOTHING "--delay %g outlasted the program, which ran for %.2f s. "

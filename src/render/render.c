@@ -49,7 +49,7 @@ static bool needs_groups(const struct kp_print *print, const struct kp_source *s
     if (print->page != KP_PAGE_DETAILS || print->format == KP_FORMAT_CSV)
         return false;
     bool lists_launches = print->format == KP_FORMAT_TEXT || print->format == KP_FORMAT_JSON;
-    return !lists_launches || kp_source_find_metric(source, KP_TRACE_SHARE) != KP_NONE;
+    return !lists_launches || kp_source_is_top(source);
 }
 
 enum kp_status kp_render(struct kp_source *source, const struct kp_library *library,

@@ -59,8 +59,13 @@ static void write_legend(struct kp_writer *writer, const struct kp_summary *summ
                            summary->group_count);
     if (summary->traced)
         kp_write_paragraph(writer,
-                           "Calls, time and share are from the traced run. Gain is the "
-                           "most of the program's kernel time that one finding could save.");
+                           "Calls, time and share are from the %straced run%s. Gain is the "
+                           "most of the program's kernel time that one finding could save.",
+                           summary->traced_devices > 1 ? "whole " : "",
+                           summary->traced_devices > 1 ? ", on all of its GPUs" : "");
+    else if (summary->is_top)
+        kp_write_paragraph(writer, "Calls and time are only of the launches that --top profiled. "
+                                   "Without --print-summary they are of the traced run.");
     if (has_provisional && writer->format == KP_FORMAT_TEXT)
         kp_write_paragraph(writer, "A verdict with ? is provisional: it rests on lower bounds.");
 }
@@ -73,7 +78,8 @@ void kp_write_summary_table(struct kp_writer *writer, const struct kp_renderer *
     bool has_shape = renderer->print->summary != KP_SUMMARY_NONE;
     bool has_nvtx = false, has_variant = false;
     for (size_t i = 0; i < shown; i++) {
-        has_nvtx |= kp_text_or(summary->groups[i].launch.nvtx, NULL) != NULL;
+        has_nvtx |= kp_text_or(summary->groups[i].launch.nvtx, NULL) != NULL ||
+                    summary->groups[i].ranges_differ;
         has_variant |=
             summary->groups[i].variant && renderer->print->kernel_base == KP_KERNEL_DEFAULT;
     }
@@ -105,7 +111,7 @@ void kp_write_summary_table(struct kp_writer *writer, const struct kp_renderer *
         if (has_variant)
             kp_table_text(writer, group->variant);
         if (has_nvtx)
-            kp_table_text(writer, group->launch.nvtx);
+            kp_table_text(writer, group->ranges_differ ? "(several)" : group->launch.nvtx);
         if (has_shape)
             kp_table_text(writer, kp_launch_shape_text(&group->launch).text);
         kp_table_cell(writer, "%" PRIu64, group->calls);

@@ -12,6 +12,7 @@ from exports import nsys_export, sql
 from harness import CORPUS, KPROF, ROOT, needs_corpus
 from render_inputs import HOSTILE, read_csv
 from standin import APP, LiveCase
+from timeline import PAGEABLE, Program
 
 PEAK = ".avg.pct_of_peak_sustained_elapsed"
 COLUMNS = {
@@ -250,6 +251,18 @@ class Compare(harness.Case):
         calls = sql(self.dir / "b.sqlite", "CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end);"
                     "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1, 9)")
         self.kprof("compare", whole, calls, "--fail-if", "run.kernel_time > +5%", status=1)
+
+    def test_findings_are_not_gone_from_a_timeline_that_lacks_kernels(self):
+        program = Program()
+        for _ in range(20):
+            program.copy(1, 1 << 26, 5_000_000, host=PAGEABLE)
+            program.launch("kept", 1000)
+            program.launch("dropped", 1000)
+        whole = program.save(self.dir / "whole.sqlite")
+        self.kprof("trace", "-i", whole, "-k", "kept", "-o", "part")
+        found = json.loads(self.kprof("compare", whole, "part.kprof", "--format", "json").stdout)
+        self.assertEqual(found["findings_lost"], [])
+        self.assertIn("pageable_copies", found["findings_unjudged"])
 
     def test_mistakes_in_a_condition(self):
         for condition, want in {

@@ -181,6 +181,14 @@ class Text(Pages):
                       "Invocations 3\n", text)
         self.assertRegex(text, r"\n    Probe Time +us +11\.50 +13\.50 +12\.50\n")
 
+    def test_a_kernel_is_shown_with_a_range_only_if_all_its_calls_had_it(self):
+        source = self.write("ranges.csv", "\n".join([
+            "Kernel Name,thread Domain:Push/Pop_Range:PL_Type:PL_Value:CLR_Type:Color:Msg_Type:Msg,"
+            "gpu__time_duration.sum", ",,ns",
+            'mixed,"""warm""",900', 'mixed,"""step""",900', 'one,"""step""",10']))
+        self.assertRegex(self.show("--page", "summary", source=source),
+                         r"\nmixed +\(several\) +2 .*\none +step +1 ")
+
     def test_traced_kernels_open_with_the_summary(self):
         source = self.write("top.csv", renamed(["minor()", "major()"], {
             "trace__calls": [10, 500], "trace__total_ns": [1e6, 9e6],

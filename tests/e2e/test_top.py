@@ -1,5 +1,7 @@
 """--top: one traced run ranks the kernels, and a second profiles a typical launch of each."""
 
+import json
+
 from standin import APP, LiveCase, main
 
 SCENARIO = """
@@ -70,6 +72,79 @@ class Top(LiveCase):
                          program="launch heavy_memory; sync; print ran; signal-parent TERM; pause")
         self.assertEqual(done.stdout.count("ran\n"), 1)
         self.assertNotEqual(done.returncode, 0)
+
+    def test_the_size_with_most_of_the_time_is_profiled_and_the_gain_is_its_own(self):
+        graph = "stream s; capture g stream=s { launch b stream=s }; repeat 9 { graph g stream=s }"
+        found = self.live_json("--top", 2, "--page", "summary", program=f"""
+            launch a grid=2; repeat 4 {{ launch a grid=9000 }}; {graph}; sync; launch b grid=5""")
+        kernels = {kernel["name"]: kernel for kernel in found["kernels"]}
+        self.assertEqual(kernels["b"]["calls"], 10)
+        self.assertGreater(kernels["b"]["program_gain_percent"], 0)
+        self.assertLess(kernels["b"]["program_gain_percent"], kernels["b"]["percent"] / 10)
+        self.assertEqual([notice["text"].split(" of its time")[0] for notice in found["notices"]
+                          if "profiled size" in notice["text"]], ["b spent only 10%"])
+        self.assertEqual([launch["grid"][0] for launch in self.json()["launches"]
+                          if launch["kernel"] == "a"], [9000])
+
+    def test_a_kept_recording_gives_the_same_report(self):
+        program = f"stream s; capture g stream=s {{ launch in_graph stream=s }}; {PROGRAM}"
+        live = self.live_json("--top", 2, "--keep-spool", "kept", "--page", "summary",
+                              program=program + "; graph g stream=s", scenario=SCENARIO)
+        self.assertEqual(len(live["kernels"]), 2)
+        self.assertEqual(self.json("-i", "kept", "--page", "summary")["kernels"], live["kernels"])
+        self.assertIn("tiny_latency", self.kprof("trace", "-i", "kept").stdout)
+
+    def test_a_second_run_that_fails_is_not_said_to_differ(self):
+        for fault, said in (("no-range", "explain no-range"), ("hung-replay", "was stopped")):
+            done = self.live("--top", 1, "--launch-timeout", 0.1 if "hung" in fault else 100,
+                             program="launch a", scenario=f"fault {fault}", status=None)
+            self.assertIn(said, done.stdout)
+            self.assertNotIn("did not reach", done.stdout)
+
+    def test_an_empty_run_is_treated_as_without_top(self):
+        graph = "stream s; capture g stream=s { launch a stream=s }; graph g stream=s"
+        self.assertIn("--strict", self.live("--top", 1, "--strict", program=graph, status=1).stdout)
+        self.assertIn("matches 'nope'", self.live("--top", 1, "--target-processes-filter", "nope",
+                                                  program="launch a").stdout)
+
+
+class TwoReports(LiveCase):
+    """The one launch of each kernel must never be taken for all of them."""
+
+    def test_totals_come_from_the_timelines(self):
+        for name, count in (("few", 2), ("many", 20)):
+            self.live("--top", 1, "--set", "quick", "-o", name, scenario=SCENARIO,
+                      program=f"launch heavy_memory; repeat {count} {{ launch often_compute }}")
+        self.check_comparison()
+        self.check_merge()
+        self.check_against_launches_alone()
+
+    def check_comparison(self):
+        tests = ("total_time > +10%", "calls != +0", "run.kernel_time > +5%", "missing_kernel",
+                 "new_kernel", "duration > +5%")
+        found = json.loads(self.kprof("compare", "few.kprof", "many.kprof", "--format", "json",
+                                      *(f"--fail-if={test}" for test in tests), status=3).stdout)
+        self.assertEqual([condition["held"] for condition in found["conditions"]],
+                         [True, True, True, False, False, False])
+        self.assertEqual([(pair["name"], pair["before"]["calls"], pair["after"]["total_ns"])
+                          for pair in found["kernels"]],
+                         [("often_compute", 2, 2000000), ("heavy_memory", 1, 900000)])
+        said = self.kprof("compare", "few.kprof", "few.kprof", "--fail-if", "verdict_changed")
+        self.assertIn("1 kernel is outside both lists", said.stdout)
+
+    def check_merge(self):
+        self.kprof("merge", "-o", "job", "few.kprof", "many.kprof")
+        kernels = self.json("-i", "job.kprof", "--page", "summary")["kernels"]
+        self.assertEqual({row["name"]: (row["calls"], row["percent"]) for row in kernels},
+                         {"often_compute": (22, 55), "heavy_memory": (2, 45)})
+        apart = self.kprof("-i", "job.kprof", "--page", "summary", "--print-summary", "per-kernel")
+        self.assertIn("only of the launches that --top profiled", apart.stdout)
+        self.assertRegex(apart.stdout, r"heavy_memory .* 1 +900 us +n/a")
+
+    def check_against_launches_alone(self):
+        self.write("few.csv", self.kprof("-i", "few.kprof", "--page", "raw", "--csv").stdout)
+        said = self.error("compare", "few.csv", "few.kprof", "--fail-if", "total_time > +10%")
+        self.assertIn("needs more than the launches that --top chose", " ".join(said.split()))
 
 
 if __name__ == "__main__":
