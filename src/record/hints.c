@@ -96,7 +96,31 @@ static bool hint_part(const struct kp_profiling *profiling, const char *typed) {
     return false;
 }
 
+static bool names_a_kernel(const struct kp_profiling *profiling, const char *typed) {
+    struct kp_filter_spec spec = {.kernel_names = {.items = &typed, .count = 1},
+                                  .name_base = profiling->job->plan.filter.name_base};
+    struct kp_filter *filter = NULL;
+    struct kp_error unusable;
+    if (kp_filter_compile(&spec, &filter, &unusable) != KP_OK)
+        return false;
+    bool found = false;
+    for (size_t i = 0; !found && i < profiling->kernels.count; i++) {
+        const struct kp_kernel *kernel = &profiling->kernels.items[i]->names;
+        found = kp_filter_kernel(filter, kernel->function, kernel->demangled, kernel->mangled) ==
+                KP_TAKEN;
+    }
+    kp_filter_free(filter);
+    return found;
+}
+
 static void hint_kernel_name(const struct kp_profiling *profiling, const char *typed) {
+    if (names_a_kernel(profiling, typed)) {
+        kp_log_warning("'%s' names a kernel, but each of its launches was dropped by another "
+                       "filter, or only captured into a graph. Loosen the other filters, or choose "
+                       "another kernel.",
+                       typed);
+        return;
+    }
     const char *pattern = kp_text_after(typed, "regex:");
     if (hint_full_name(profiling, typed) || (!pattern && hint_part(profiling, typed)))
         return;
@@ -119,6 +143,14 @@ static const struct kp_seen_note *find_note(const struct kp_profiling *profiling
     return NULL;
 }
 
+/* A filter sees only what the earlier ones leave, so its hint can speak of no more. */
+static const char *no_launch_before(const struct kp_profiling *profiling, enum kp_reason filter) {
+    for (enum kp_reason earlier = KP_REASON_NONE + 1; earlier < filter; earlier++)
+        if (profiling->outcomes[earlier] > 0)
+            return "No launch that the other filters chose";
+    return "No launch";
+}
+
 static void hint_nvtx_ranges(const struct kp_profiling *profiling) {
     if (find_note(profiling, KP_NOTE_NVTX_CORRECTION) ||
         find_note(profiling, KP_NOTE_NVTX_OTHER_THREAD))
@@ -135,12 +167,16 @@ static void hint_nvtx_ranges(const struct kp_profiling *profiling) {
             kp_buf_printf(&ranges, "%s'%.100s'", count > 1 ? ", " : "", note->text);
         kp_nearest_offer(&nearest, note->text);
     }
-    if (count == 0)
-        kp_log_warning("The program opened no NVTX range, so --nvtx-include can match nothing.");
-    else
-        kp_log_warning("No launch was inside a range that --nvtx-include names. The program's "
-                       "ranges include %s.",
-                       kp_buf_text(&ranges));
+    const char *no_launch = no_launch_before(profiling, KP_REASON_NVTX_INCLUDE);
+    if (count == 0) {
+        kp_log_warning("%s was inside any NVTX range, so --nvtx-include can match nothing.",
+                       no_launch);
+        log_correction(profiling, (struct kp_correction){.option = "--nvtx-include"});
+    } else {
+        kp_log_warning("%s was inside a range that --nvtx-include names. The program's ranges "
+                       "include %s.",
+                       no_launch, kp_buf_text(&ranges));
+    }
     if (nearest.best && strcmp(nearest.best, nearest.typed) != 0)
         log_correction(profiling,
                        (struct kp_correction){"--nvtx-include", 0, nearest.typed, nearest.best});
@@ -217,18 +253,22 @@ static void hint_filter(const struct kp_profiling *profiling, enum kp_reason rea
                   "for it. Call it (in PyTorch, torch.cuda.profiler.start).");
         break;
     case KP_REASON_SKIP_BEFORE_MATCH:
-        kp_log_warning("--launch-skip-before-match %" PRIu64 " passed over every launch.",
-                       filter->skip_before_match);
+        kp_log_warning("--launch-skip-before-match %" PRIu64 " passed over every launch%s.",
+                       filter->skip_before_match,
+                       profiling->outcomes[KP_REASON_PROFILE_FROM_START]
+                           ? " that --profile-from-start off left"
+                           : "");
         break;
     case KP_REASON_DEVICES:
-        kp_log_warning("No launch was on a device that --devices names. Devices are numbered as "
-                       "the program sees them: from 0, after CUDA_VISIBLE_DEVICES.");
+        kp_log_warning("%s was on a device that --devices names. Devices are numbered as the "
+                       "program sees them: from 0, after CUDA_VISIBLE_DEVICES.",
+                       no_launch_before(profiling, reason));
         break;
     case KP_REASON_KERNEL_ID:
-        kp_log_warning("No launch matches --kernel-id %s. Its fields are "
+        kp_log_warning("%s matches --kernel-id %s. Its fields are "
                        "context:stream:name:invocation, an empty one matches all, and invocations "
                        "count from 1.",
-                       kp_text_or(filter->kernel_id, ""));
+                       no_launch_before(profiling, reason), kp_text_or(filter->kernel_id, ""));
         break;
     case KP_REASON_NVTX_EXCLUDE:
         kp_log_warning("Every remaining launch was inside a range that --nvtx-exclude names.");
@@ -287,6 +327,11 @@ static void hint_no_process(struct kp_profiling *profiling) {
     }
 }
 
+/* Any other skipped launch had passed every filter, which shows that none of them is to blame. */
+static bool is_skipped_unfiltered(enum kp_reason reason) {
+    return reason == KP_REASON_CAPTURE || reason == KP_REASON_GRAPH_UNTIMED;
+}
+
 enum kp_status kp_hint_why_empty(struct kp_profiling *profiling, struct kp_error *err) {
     if (profiling->processes.count == 0) {
         hint_no_process(profiling);
@@ -298,7 +343,7 @@ enum kp_status kp_hint_why_empty(struct kp_profiling *profiling, struct kp_error
         return KP_OK;
     }
     enum kp_reason last = KP_REASON_COUNT - 1;
-    while (last > KP_REASON_NONE && profiling->outcomes[last] == 0)
+    while (last > KP_REASON_NONE && (profiling->outcomes[last] == 0 || is_skipped_unfiltered(last)))
         last--;
     hint_filter(profiling, last);
     return list_kernels(profiling, err);

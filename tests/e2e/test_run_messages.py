@@ -63,7 +63,7 @@ class NothingProfiled(LiveCase):
         cases = [
             ([], "print hello", "never initialised CUDA"),
             ([], "init", "launched no kernel"),
-            (["--nvtx-include", "step/"], "launch a", "opened no NVTX range"),
+            (["--nvtx-include", "step/"], "launch a", "inside any NVTX range"),
             (["--nvtx-include", "step/"],
              "init; push step; thread { launch a; launch b }; join; pop",
              "2 launches came from other threads"),
