@@ -17,7 +17,7 @@ struct merged_fact {
 
 struct merged_notice {
     bool is_warning;
-    const char *first_tag;
+    const char *first_tag, *last_tag;
     size_t sources;
 };
 
@@ -82,11 +82,12 @@ static enum kp_status add_fact(struct kp_merge *merge, const char *key, const ch
 static enum kp_status add_notice(struct kp_merge *merge, bool is_warning, const char *text,
                                  const char *tag, struct kp_error *err) {
     size_t index = text ? kp_names_add(&merge->notice_texts, text) : KP_NONE;
-    struct merged_notice notice = {is_warning, tag, 0};
+    struct merged_notice notice = {.is_warning = is_warning, .first_tag = tag};
     if (index == KP_NONE ||
         (index == merge->notices.count && !kp_array_push(&merge->notices, notice)))
         return kp_fail_nomem(err);
-    merge->notices.items[index].sources++;
+    merge->notices.items[index].sources += merge->notices.items[index].last_tag != tag;
+    merge->notices.items[index].last_tag = tag;
     return KP_OK;
 }
 
@@ -170,17 +171,18 @@ static enum kp_status write_fact(struct kp_merge *merge, size_t index, struct kp
     return kp_report_add_notice(merge->copier.report, true, warning, err);
 }
 
-/* A notice that not every source has says whose it is. */
+/* A notice may hold a count, which is true of one source and not of the whole. So it says whose
+ * it is. */
 static enum kp_status write_notice(struct kp_merge *merge, size_t index, struct kp_buf *text,
                                    struct kp_error *err) {
     const struct merged_notice *notice = &merge->notices.items[index];
     kp_buf_truncate(text, 0);
-    if (notice->sources < merge->source_count) {
-        kp_buf_puts(text, notice->first_tag);
-        if (notice->sources > 1)
-            kp_buf_printf(text, " and %zu more", notice->sources - 1);
-        kp_buf_puts(text, ": ");
-    }
+    if (notice->sources > 1 && notice->sources == merge->source_count)
+        kp_buf_printf(text, "In each of %zu files: ", notice->sources);
+    else if (notice->sources > 1)
+        kp_buf_printf(text, "In each of %s and %zu more: ", notice->first_tag, notice->sources - 1);
+    else if (merge->source_count > 1)
+        kp_buf_printf(text, "%s: ", notice->first_tag);
     kp_buf_puts(text, kp_names_at(&merge->notice_texts, index));
     if (text->failed)
         return kp_fail_nomem(err);
