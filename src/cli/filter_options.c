@@ -64,6 +64,12 @@ static const struct kp_option options[] = {
      .set = kp_set_number,
      FIELD(spec.count),
      .help = "Take at most N matching launches, counted over all processes; 0 means all."},
+    {.name = "filter-mode",
+     .arg = "MODE",
+     .choices = "global|per-gpu|per-launch-config",
+     .set = kp_set_choice,
+     FIELD(mode),
+     .help = "Count -s and -c over the run, each GPU, or each kernel and launch shape."},
     {.name = "launch-skip-before-match",
      .arg = "N",
      .set = kp_set_number,
@@ -103,7 +109,7 @@ enum kp_status kp_filter_settle(struct kp_filter_settings *settings, struct kp_a
             return kp_fail_nomem(err);
         settings->kernel_regex = NULL;
     }
-    settings->nvtx |= settings->nvtx_include.count || settings->nvtx_exclude.count;
+    settings->nvtx |= kp_filter_has_ranges(settings);
     struct kp_filter *filter = NULL;
     KP_TRY(kp_filter_compile(&settings->spec, &filter, err));
     kp_filter_free(filter);
@@ -120,9 +126,13 @@ enum kp_status kp_filter_compile_ranges(const struct kp_filter_settings *setting
                                   err);
 }
 
+bool kp_filter_has_ranges(const struct kp_filter_settings *settings) {
+    return settings->nvtx_include.count || settings->nvtx_exclude.count;
+}
+
 bool kp_filter_is_empty(const struct kp_filter_settings *settings) {
     const struct kp_filter_spec *spec = &settings->spec;
     return !spec->kernel_names.count && !spec->kernel_id && !spec->devices &&
            !spec->skip_before_match && !spec->skip && !spec->count &&
-           !settings->nvtx_include.count && !settings->nvtx_exclude.count;
+           !kp_filter_has_ranges(settings);
 }

@@ -5,9 +5,11 @@
 #include "base/filter.h"
 #include "base/nvtx_filter.h"
 #include "cli/options.h"
+#include "spool/plan.h"
 
 struct kp_filter_settings {
     struct kp_filter_spec spec;
+    enum kp_filter_mode mode;
     bool nvtx;
     kp_strings nvtx_include, nvtx_exclude;
     const char *kernel_regex; /* the retired spelling, until kp_filter_settle */
@@ -26,6 +28,7 @@ enum kp_status kp_filter_settle(struct kp_filter_settings *settings, struct kp_a
 enum kp_status kp_filter_compile_ranges(const struct kp_filter_settings *settings,
                                         struct kp_nvtx_filter *out, struct kp_error *err);
 
+bool kp_filter_has_ranges(const struct kp_filter_settings *settings);
 bool kp_filter_is_empty(const struct kp_filter_settings *settings);
 
 #endif

@@ -37,6 +37,7 @@ static void add_count(struct kp_buf *out, const char *option, uint64_t count) {
 void kp_rerun_add_filters(struct kp_buf *out, const struct kp_filter_settings *filters) {
     static const char *const bases[] = {
         [KP_NAME_DEMANGLED] = "demangled", [KP_NAME_MANGLED] = "mangled"};
+    static const char *const modes[] = {NULL, "per-gpu", "per-launch-config"};
     const struct kp_filter_spec *spec = &filters->spec;
     add_option(out, "--kernel-name-base", bases[spec->name_base]);
     add_each(out, "-k", &spec->kernel_names);
@@ -45,15 +46,14 @@ void kp_rerun_add_filters(struct kp_buf *out, const struct kp_filter_settings *f
     add_each(out, "--nvtx-include", &filters->nvtx_include);
     add_each(out, "--nvtx-exclude", &filters->nvtx_exclude);
     add_count(out, "--launch-skip-before-match", spec->skip_before_match);
+    add_option(out, "--filter-mode", modes[filters->mode]);
     add_count(out, "-s", spec->skip);
     add_count(out, "-c", spec->count);
 }
 
 void kp_rerun_add_run_filters(struct kp_buf *out, const struct kp_run_settings *run, uint64_t top) {
-    static const char *const modes[] = {NULL, "per-gpu", "per-launch-config"};
     add_count(out, "--top", top);
     add_words(out, run->waits_for_start ? WAITS_FOR_START : NULL);
-    add_option(out, "--filter-mode", modes[run->filter_mode]);
     add_option(out, "--target-processes",
                run->target_processes == KP_PROCESSES_APPLICATION ? "application-only" : NULL);
     add_option(out, "--target-processes-filter", run->process_filter);

@@ -48,7 +48,7 @@ static struct kp_plan make_plan(const struct kp_run_request *request) {
         .process_filter = settings->process_filter,
         .filter = filter->spec,
         .wait_for_start = settings->waits_for_start,
-        .filter_mode = settings->filter_mode,
+        .filter_mode = filter->mode,
         .nvtx = filter->nvtx || filter->nvtx_include.count || filter->nvtx_exclude.count,
         .nvtx_include = texts_of(&filter->nvtx_include),
         .nvtx_exclude = texts_of(&filter->nvtx_exclude),
@@ -97,7 +97,7 @@ enum kp_status kp_run_profile(const struct kp_run_request *request, struct kp_re
         .words = request->words,
     };
     if (settings->kills && request->target_count == 0 &&
-        (job.plan.filter.count == 0 || settings->filter_mode != KP_FILTER_GLOBAL))
+        (job.plan.filter.count == 0 || request->filter->mode != KP_FILTER_GLOBAL))
         kp_log_warning("--kill has no effect without a --launch-count over the whole run.");
     enum kp_status status = kp_profile_run(&job, report, result, err);
     if (status == KP_OK && request->sampling)

@@ -129,12 +129,6 @@ const struct kp_option_group kp_run_options = {"Running the program", run_option
                                                KP_ARRAY_LEN(run_options), false};
 
 static const struct kp_option tuning_options[] = {
-    {.name = "filter-mode",
-     .arg = "MODE",
-     .choices = "global|per-gpu|per-launch-config",
-     .set = kp_set_choice,
-     .offset = FIELD(filter_mode),
-     .help = "Count -s and -c over the run, each GPU, or each kernel and launch shape."},
     {.name = "target-processes-filter",
      .arg = "NAME",
      .set = kp_set_text,
