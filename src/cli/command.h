@@ -13,7 +13,8 @@ struct kp_invocation {
     size_t operand_count;
     char *const *words; /* the whole command line as typed, NULL-terminated */
     const char *verb;   /* the one of the command's verbs that followed its name; or NULL */
-    int exit_status;    /* 0, unless the command sets it */
+    KP_ARRAY(const struct kp_option *) given; /* the options, in the order typed */
+    int exit_status;                          /* 0, unless the command sets it */
 };
 
 struct kp_command {

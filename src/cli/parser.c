@@ -107,6 +107,8 @@ static enum kp_status apply(struct kp_parsed *parsed, struct kp_option_walk foun
     if (!option->arg && !value && *at + 1 < parsed->words.count &&
         kp_choices_find(option->choices, parsed->words.items[*at + 1]) >= 0)
         value = parsed->words.items[++*at];
+    if (!kp_array_push(&parsed->invocation.given, option))
+        return kp_fail_nomem(err);
     kp_setter *set = option->set;
     if (!option->arg && value && set == kp_set_flag)
         set = kp_set_switch;
@@ -263,6 +265,7 @@ void kp_parsed_free(struct kp_parsed *parsed) {
             kp_array_free(list);
         }
     }
+    kp_array_free(&parsed->invocation.given);
     kp_array_free(&parsed->words);
     kp_array_free(&parsed->operands);
     kp_arena_free(&parsed->arena);

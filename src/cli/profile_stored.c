@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/last_run.h"
+#include "cli/live_options.h"
 #include "cli/narrow.h"
 #include "cli/profile.h"
 #include "cli/rerun.h"
@@ -99,6 +100,8 @@ static enum kp_status use_source(struct kp_profile *profile, struct kp_source **
 enum kp_status kp_profile_stored(struct kp_profile *profile, struct kp_error *err) {
     struct kp_source *source = NULL;
     enum kp_status status = open_source(profile, &source, err);
+    if (status == KP_OK)
+        kp_warn_of_live_options(profile->invocation, kp_files_is_spool(profile->settings->input));
     if (status == KP_OK && source)
         status = use_source(profile, &source, err);
     kp_source_close(source);
