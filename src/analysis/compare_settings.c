@@ -128,6 +128,12 @@ static bool check_run(struct kp_comparison *comparison, size_t side) {
               "compare it with a trace, or with another report of --top.",
               source->name))
         return false;
+    const char *part = stats ? kp_run_fact(&source->run, KP_TIMELINE_PART_FACT) : NULL;
+    if (part &&
+        !warn(comparison,
+              "%s is only a part of a timeline (%s), so its totals are not the whole run's.",
+              source->name, part))
+        return false;
     return !stats || !stats->dropped ||
            warn(comparison, "%s lacks %llu dropped records, so its totals are too low.",
                 source->name, (unsigned long long)stats->dropped);

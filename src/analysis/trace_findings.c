@@ -54,7 +54,7 @@ static void give_run(struct inputs *inputs, const struct kp_trace_stats *stats) 
             busiest_ns = stats->devices[i].busy_ns;
     give_number(inputs, "traced_time", stats->span_ns);
     give_number(inputs, "calls", stats->api.calls);
-    if (!stats->trace->lacks_kernels)
+    if (!stats->trace->lacks_kernels && !stats->trace->is_part)
         give_number(inputs, "busiest_device_time", busiest_ns);
     if (stats->api.count) {
         give_text(inputs, "top_call", stats->api.rows[0].name);

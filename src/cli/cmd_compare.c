@@ -131,7 +131,10 @@ static enum kp_status open_input(struct job *job, size_t side, struct kp_error *
     if (kp_store_has_trace((*source)->store)) {
         struct kp_trace_view view = {.print = &settings->print,
                                      .trace_print = &(struct kp_trace_print){0},
-                                     .filter = &settings->filter.spec};
+                                     .filter = &settings->filter.spec,
+                                     .filters_ranges = kp_filter_has_ranges(&settings->filter)};
+        if (side == KP_BEFORE || !job->traces[KP_BEFORE])
+            kp_trace_view_warn_of_ignored(&view);
         KP_TRY(kp_trace_view_open(*source, &view, &job->traces[side], err));
     }
     return (*source)->launch_count ? kp_source_narrow(source, &settings->filter, err) : KP_OK;

@@ -5,10 +5,10 @@
 #include "cli/files.h"
 #include "cli/last_run.h"
 #include "cli/listing.h"
+#include "cli/live_options.h"
 #include "cli/print_options.h"
 #include "cli/trace_options.h"
 #include "import/import.h"
-#include "render/trace_page.h"
 
 #include <signal.h>
 #include <string.h>
@@ -148,6 +148,8 @@ static enum kp_status open_stored(struct tracer *tracer, struct kp_source **out,
                                   struct kp_error *err) {
     const char *input = tracer->options->input;
     const char *path = input ? input : kp_last_run_find(&tracer->arena);
+    if (path)
+        kp_warn_of_live_options(tracer->invocation, false);
     if (kp_files_is_spool(input)) {
         KP_TRY(kp_files_open_spool(tracer->invocation, input, NULL, &(struct kp_sample_job){0}, out,
                                    err));
@@ -184,13 +186,10 @@ static enum kp_status deliver(struct tracer *tracer, struct kp_source *source,
         kp_log_info("Report: %s", options->report);
     if (!tracer->sqlite_file)
         return KP_OK;
-    struct kp_trace *whole = NULL;
-    KP_TRY(kp_trace_open(source->store, NULL, &whole, err));
-    enum kp_status status = kp_render_trace_sqlite(whole, &source->run, tracer->sqlite_file, err);
-    kp_trace_close(whole);
-    if (status == KP_OK)
-        kp_log_info("Wrote %s", tracer->sqlite_file);
-    return status;
+    /* The export holds what the report does, and a run's report holds everything. */
+    struct kp_trace_view whole = {.trace_print = &(struct kp_trace_print){0}};
+    return kp_trace_view_export(source, tracer->view.is_live ? &whole : &tracer->view,
+                                tracer->sqlite_file, err);
 }
 
 static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {

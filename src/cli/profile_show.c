@@ -43,6 +43,7 @@ struct kp_trace_view kp_profile_trace_view(const struct kp_profile *profile) {
     return (struct kp_trace_view){.print = &settings->print,
                                   .trace_print = &settings->trace_print,
                                   .filter = &settings->filter.spec,
+                                  .filters_ranges = kp_filter_has_ranges(&settings->filter),
                                   .library = profile->library,
                                   .output_file = settings->output_file,
                                   .stream = page_stream(settings),
@@ -99,10 +100,15 @@ enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *sou
     const struct kp_profile_settings *settings = profile->settings;
     if (kp_profile_shows_timeline(profile, source)) {
         struct kp_trace_view view = kp_profile_trace_view(profile);
-        return view.html_only && !view.html_file ? KP_OK : kp_trace_view_show(source, &view, err);
+        return kp_trace_view_show(source, &view, err);
     }
     if (asks_for_timeline(settings))
         return refuse_timeline(err);
+    if (kp_store_has_trace(source->store) && !kp_filter_is_empty(&settings->filter) &&
+        (settings->print.page == KP_PAGE_RANKS || source->launch_count == 0))
+        kp_log_warning("The %s page covers the whole timeline, so the filters are ignored. To see "
+                       "it for a part, first save that part with -o.",
+                       kp_page_name(settings->print.page));
     if (settings->trace_print.time_unit != KP_TIME_AUTO)
         kp_log_warning("-u is ignored: it sets the unit of a timeline's tables. For one unit here, "
                        "--print-units base gives every time in ns.");

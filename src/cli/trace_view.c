@@ -3,11 +3,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/trace_part.h"
 #include "render/trace_page.h"
 #include "report/copy.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { LISTED_DEVICES = 16 };
 
 struct picker {
     struct kp_filter *filter;
@@ -60,19 +63,77 @@ enum kp_status kp_trace_view_save(struct kp_source *source, const struct kp_trac
                                   const struct kp_store_target *target, struct kp_error *err) {
     struct picker picker;
     KP_TRY(make_picker(view, &picker, err));
-    enum kp_status status = kp_source_save_part(source, &picker.selection, target, err);
+    struct kp_trace *trace = NULL;
+    struct kp_run run = source->run;
+    struct kp_arena arena = {0};
+    enum kp_status status = kp_trace_open(source->store, &picker.selection, &trace, err);
+    if (status == KP_OK)
+        status = kp_trace_mark_part(trace, view->filter, &arena, &run, err);
+    kp_trace_close(trace);
+    if (status == KP_OK)
+        status = kp_source_save_part(source, &run, &picker.selection, target, err);
+    kp_arena_free(&arena);
     kp_filter_free(picker.filter);
     return status;
 }
 
-static void warn_of_filters(const struct kp_trace *trace, const struct kp_filter_spec *filter) {
+static enum kp_status write_export(const struct kp_trace *trace, struct kp_run run,
+                                   const struct kp_filter_spec *filter, const char *path,
+                                   struct kp_error *err) {
+    struct kp_arena arena = {0};
+    enum kp_status status = kp_trace_mark_part(trace, filter, &arena, &run, err);
+    if (status == KP_OK)
+        status = kp_render_trace_sqlite(trace, &run, path, err);
+    kp_arena_free(&arena);
+    if (status == KP_OK)
+        kp_log_info("Wrote %s", path);
+    return status;
+}
+
+enum kp_status kp_trace_view_export(struct kp_source *source, const struct kp_trace_view *view,
+                                    const char *path, struct kp_error *err) {
+    struct kp_trace *trace = NULL;
+    KP_TRY(kp_trace_view_open(source, view, &trace, err));
+    enum kp_status status = write_export(trace, source->run, view->filter, path, err);
+    kp_trace_close(trace);
+    return status;
+}
+
+void kp_trace_view_warn_of_ignored(const struct kp_trace_view *view) {
+    const struct kp_filter_spec *filter = view->filter;
     const char *id = kp_text_or(filter->kernel_id, "::");
     if (filter->skip || filter->count || filter->skip_before_match || !kp_text_starts(id, "::") ||
         !kp_text_ends(id, ":"))
         kp_log_warning("A timeline is filtered by kernel name, device and time only, so contexts, "
                        "streams and launch numbers are ignored. Use --from and --to for a part.");
+    if (view->filters_ranges)
+        kp_log_warning("A timeline is not filtered by NVTX range, so --nvtx-include and "
+                       "--nvtx-exclude are ignored. Use --from and --to for a part, or record one "
+                       "range with `kprof trace -c nvtx -p NAME PROGRAM`.");
+}
+
+static void warn_if_no_device(const struct kp_trace *trace, const char *typed) {
+    if (!kp_trace_hides_all_devices(trace))
+        return;
+    struct kp_buf list = {0};
+    for (size_t i = 0; i < trace->device_count && i < LISTED_DEVICES; i++) {
+        const struct kp_trace_device *device = &trace->devices[i];
+        kp_buf_printf(&list, "%s%s", i ? ", " : "", kp_trace_device_label(trace, device).text);
+        if (device->name)
+            kp_buf_printf(&list, " (%.100s)", device->name);
+    }
+    if (trace->device_count > LISTED_DEVICES)
+        kp_buf_printf(&list, " and %zu more", trace->device_count - LISTED_DEVICES);
+    kp_log_warning("--devices %s matches none of the timeline's GPUs, so no GPU work is shown. "
+                   "Choose from: %s.",
+                   typed, kp_buf_text(&list));
+    kp_buf_free(&list);
+}
+
+static void warn_if_no_kernel(const struct kp_trace *trace, const struct kp_filter_spec *filter) {
     const kp_strings *typed = &filter->kernel_names;
-    struct kp_nearest nearest = {.typed = typed->count ? typed->items[0] : id};
+    struct kp_nearest nearest = {.typed = typed->count ? typed->items[0]
+                                                       : kp_text_or(filter->kernel_id, "")};
     size_t hidden = 0;
     for (uint32_t i = 0; i < trace->name_count; i++) {
         if (!kp_trace_kernel(trace, i))
@@ -87,6 +148,14 @@ static void warn_of_filters(const struct kp_trace *trace, const struct kp_filter
                        nearest.typed, hidden, kp_plural(hidden),
                        nearest.best ? "Did you mean '" : "Write regex:PART for part of a name.",
                        kp_text_or(nearest.best, ""), nearest.best ? "'?" : "");
+}
+
+static void warn_of_filters(const struct kp_trace *trace, const struct kp_trace_view *view) {
+    if (!view->filter)
+        return;
+    kp_trace_view_warn_of_ignored(view);
+    warn_if_no_device(trace, view->filter->devices);
+    warn_if_no_kernel(trace, view->filter);
 }
 
 /* CSV and the exports have no place for these. */
@@ -109,19 +178,15 @@ static enum kp_status write_document(struct kp_trace_page page, enum kp_format f
     struct kp_print print = *page.print;
     print.format = format;
     page.print = &print;
-    if (format == KP_FORMAT_SQLITE) {
-        KP_TRY(kp_render_trace_sqlite(page.trace, page.run, path, err));
-    } else {
-        struct kp_output output = {0};
-        if (path) {
-            KP_TRY(kp_output_open(path, &output, err));
-            stream = output.stream;
-        }
-        kp_print_fit(&print, stream);
-        page.has_banner = page.is_live && !path && !page.parts->stats && !page.parts->reports;
-        page.is_live &= !path;
-        KP_TRY(kp_output_close(&output, kp_render_trace(&page, stream, err), err));
+    struct kp_output output = {0};
+    if (path) {
+        KP_TRY(kp_output_open(path, &output, err));
+        stream = output.stream;
     }
+    kp_print_fit(&print, stream);
+    page.has_banner = page.is_live && !path && !page.parts->stats && !page.parts->reports;
+    page.is_live &= !path;
+    KP_TRY(kp_output_close(&output, kp_render_trace(&page, stream, err), err));
     if (path && strcmp(path, "-") != 0)
         kp_log_info("Wrote %s", path);
     return KP_OK;
@@ -131,13 +196,14 @@ static enum kp_status write_documents(const struct kp_trace_page *page,
                                       const struct kp_trace_view *view, struct kp_error *err) {
     enum kp_format format = view->print->format;
     if (!view->html_only) {
-        KP_TRY(write_document(*page, format, view->output_file,
-                              view->stream ? view->stream : stdout, err));
+        FILE *stream = view->stream ? view->stream : stdout;
+        KP_TRY(format == KP_FORMAT_SQLITE
+                   ? write_export(page->trace, *page->run, view->filter, view->output_file, err)
+                   : write_document(*page, format, view->output_file, stream, err));
         if (format == KP_FORMAT_CSV || format == KP_FORMAT_CHROME || format == KP_FORMAT_SQLITE)
             log_caveats(page);
     }
-    if (view->filter)
-        warn_of_filters(page->trace, view->filter);
+    warn_of_filters(page->trace, view);
     if (!view->html_file)
         return KP_OK;
     struct kp_trace_page whole = *page;
@@ -166,7 +232,7 @@ static enum kp_status show(struct kp_source *source, const struct kp_trace *trac
         view->print->format == KP_FORMAT_CHROME || view->print->format == KP_FORMAT_SQLITE;
     struct kp_trace_stats *stats = NULL;
     struct kp_arena arena = {0};
-    if (!is_export || view->html_file)
+    if ((!is_export && !view->html_only) || view->html_file)
         KP_TRY(kp_trace_stats_compute(trace, &stats, err));
     page.stats = stats;
     enum kp_status status = KP_OK;

@@ -17,16 +17,20 @@ struct kp_trace_view {
     const struct kp_print *print;
     const struct kp_trace_print *trace_print;
     const struct kp_filter_spec *filter; /* its kernel names and devices apply; may be NULL */
-    const struct kp_library *library;    /* NULL for no findings */
-    const char *output_file;             /* NULL for `stream` */
-    FILE *stream;                        /* NULL for standard output */
-    const char *html_file;               /* the HTML page as well; or NULL */
-    bool is_live;                        /* opens with ==PID== lines, and repeats no notice */
-    bool html_only;                      /* write html_file and nothing else */
+    bool filters_ranges; /* --nvtx-include or --nvtx-exclude was given, and does not apply */
+    const struct kp_library *library; /* NULL for no findings */
+    const char *output_file;          /* NULL for `stream` */
+    FILE *stream;                     /* NULL for standard output */
+    const char *html_file;            /* the HTML page as well; or NULL */
+    bool is_live;                     /* opens with ==PID== lines, and repeats no notice */
+    bool html_only;                   /* write html_file, if any, and nothing else */
 };
 
 /* KP_ERR_USAGE for options that do not go together. It needs no data. */
 enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_error *err);
+
+/* Warns of the filters that no timeline can honour. kp_trace_view_show does so itself. */
+void kp_trace_view_warn_of_ignored(const struct kp_trace_view *view);
 
 /* The source's store must hold a timeline. */
 enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
@@ -39,5 +43,9 @@ enum kp_status kp_trace_view_open(struct kp_source *source, const struct kp_trac
 /* Saves a source as a report, with the part of its timeline that the filter and window select. */
 enum kp_status kp_trace_view_save(struct kp_source *source, const struct kp_trace_view *view,
                                   const struct kp_store_target *target, struct kp_error *err);
+
+/* Writes that part as an SQLite export. */
+enum kp_status kp_trace_view_export(struct kp_source *source, const struct kp_trace_view *view,
+                                    const char *path, struct kp_error *err);
 
 #endif

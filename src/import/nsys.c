@@ -54,6 +54,28 @@ static const struct note_table {
     {KP_NSYS_HOST, "TARGET_INFO_SYSTEM_ENV", {[TEXT] = "value", [TEST] = "name"}, 0, "Hostname"},
     {KP_NSYS_EPOCH, "TARGET_INFO_SESSION_START_TIME", {[TEXT] = "utcEpochNs"}, 0, NULL},
     {KP_NSYS_ORIGIN, "META_DATA_EXPORT", {[TEXT] = "value", [TEST] = "name"}, 0, "KPROF_ORIGIN"},
+    {KP_NSYS_INCOMPLETE,
+     "META_DATA_EXPORT",
+     {[TEXT] = "value", [TEST] = "name"},
+     0,
+     "KPROF_INCOMPLETE"},
+    {KP_NSYS_LACKS_KERNELS,
+     "META_DATA_EXPORT",
+     {[TEXT] = "value", [TEST] = "name"},
+     0,
+     "KPROF_LACKS_KERNELS"},
+    {KP_NSYS_PART, "META_DATA_EXPORT", {[TEXT] = "value", [TEST] = "name"}, 0, "KPROF_PART"},
+    {KP_NSYS_WARNING, "KPROF_WARNINGS", {[KEY] = "id", [TEXT] = "text"}, 0, NULL},
+    {KP_NSYS_DROPPED,
+     "KPROF_LOSSES",
+     {[KEY] = "globalPid", [TEXT] = "dropped"},
+     KP_NSYS_ID_BITS,
+     NULL},
+    {KP_NSYS_UNUSABLE,
+     "KPROF_LOSSES",
+     {[KEY] = "globalPid", [TEXT] = "unusable"},
+     KP_NSYS_ID_BITS,
+     NULL},
 };
 
 /* False when out of memory. Of two rows about one thing, the first counts. */
@@ -109,6 +131,16 @@ static enum kp_status refuse(struct kp_nsys *nsys, bool is_nvprof, struct kp_err
                    name);
 }
 
+static enum kp_status restore_caveats(struct kp_nsys *nsys, struct kp_error *err) {
+    if (kp_nsys_note(nsys, KP_NSYS_LACKS_KERNELS, 0, 0))
+        kp_trace_mark_lacks_kernels(nsys->writer);
+    const char *warning;
+    for (int64_t id = 1; (warning = kp_nsys_note(nsys, KP_NSYS_WARNING, id, 0)); id++)
+        KP_TRY(kp_report_add_notice(nsys->report, true, warning, err));
+    return kp_report_set_fact(nsys->report, KP_TIMELINE_PART_FACT,
+                              kp_nsys_note(nsys, KP_NSYS_PART, 0, 0), err);
+}
+
 static enum kp_status convert(struct kp_nsys *nsys, const char *path, const char *name,
                               struct kp_error *err) {
     bool is_nvprof, has_events;
@@ -127,6 +159,7 @@ static enum kp_status convert(struct kp_nsys *nsys, const char *path, const char
     struct kp_store *store = kp_report_store(nsys->report);
     KP_TRY(kp_store_set_name(store, name, err));
     KP_TRY(kp_trace_writer_open(store, kp_nsys_number(nsys, KP_NSYS_EPOCH, 0), &nsys->writer, err));
+    KP_TRY(restore_caveats(nsys, err));
     KP_TRY(kp_nsys_read_events(nsys, &has_events, err));
     return has_events ? kp_trace_writer_commit(nsys->writer, err) : refuse(nsys, false, err);
 }
@@ -136,6 +169,7 @@ enum kp_status kp_nsys_open(const char *path, const char *name, struct kp_source
     struct kp_nsys nsys = {0};
     *out = NULL;
     enum kp_status status = convert(&nsys, path, name, err);
+    bool complete = !kp_nsys_note(&nsys, KP_NSYS_INCOMPLETE, 0, 0);
     kp_trace_writer_close(nsys.writer);
     kp_store_close(nsys.export);
     kp_arena_free(&nsys.arena);
@@ -147,7 +181,7 @@ enum kp_status kp_nsys_open(const char *path, const char *name, struct kp_source
     kp_array_free(&nsys.tracks);
     kp_array_free(&nsys.names);
     if (status == KP_OK)
-        return kp_report_finish_open(nsys.report, true, out, err);
+        return kp_report_finish_open(nsys.report, complete, out, err);
     kp_report_close(nsys.report);
     return status;
 }

@@ -123,6 +123,11 @@ static enum kp_status add_device(struct kp_nsys *nsys, int64_t ordinal, uint32_t
     return kp_trace_add_device(nsys->writer, &device, index, err);
 }
 
+static uint64_t losses_of(const struct kp_nsys *nsys, enum kp_nsys_topic topic, int64_t process) {
+    int64_t count = kp_nsys_number(nsys, topic, process);
+    return count > 0 ? (uint64_t)count : 0;
+}
+
 static enum kp_status add_track(struct kp_nsys *nsys, bool on_stream, struct kp_nsys_row *row,
                                 struct kp_nsys_track *out, struct kp_error *err) {
     int64_t owner = kp_nsys_int(row, OWNER), global = process_of(row);
@@ -131,7 +136,9 @@ static enum kp_status add_track(struct kp_nsys *nsys, bool on_stream, struct kp_
         .id = {.pid = is_known ? global & KP_NSYS_ID_MASK : KP_UNKNOWN,
                .name = kp_nsys_note(nsys, KP_NSYS_PROCESS_NAME, global, 0),
                .host = kp_nsys_note(nsys, KP_NSYS_HOST, 0, 0),
-               .rank = kp_nsys_number(nsys, KP_NSYS_RANK, global)}};
+               .rank = kp_nsys_number(nsys, KP_NSYS_RANK, global)},
+        .dropped = losses_of(nsys, KP_NSYS_DROPPED, global),
+        .unusable = losses_of(nsys, KP_NSYS_UNUSABLE, global)};
     KP_TRY(kp_trace_add_process(nsys->writer, &process, &out->process, err));
     struct kp_track track = {.process = out->process,
                              .device = KP_NO_DEVICE,

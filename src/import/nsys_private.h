@@ -24,7 +24,14 @@ enum kp_nsys_topic {
     KP_NSYS_DOMAIN, /* by global process and domain */
     KP_NSYS_HOST,
     KP_NSYS_EPOCH,
-    KP_NSYS_ORIGIN, /* only in kprof's own exports */
+    /* Only in kprof's own exports. */
+    KP_NSYS_ORIGIN,
+    KP_NSYS_INCOMPLETE,
+    KP_NSYS_LACKS_KERNELS,
+    KP_NSYS_PART,
+    KP_NSYS_WARNING,  /* by number, from 1 */
+    KP_NSYS_DROPPED,  /* by global process */
+    KP_NSYS_UNUSABLE, /* by global process */
 };
 
 struct kp_nsys_track {

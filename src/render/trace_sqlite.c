@@ -20,6 +20,8 @@ static const char schema[] =
     " contextId INTEGER, UNIQUE (processId, deviceId, contextId) ON CONFLICT IGNORE);"
     "CREATE TABLE TARGET_INFO_SESSION_START_TIME (utcEpochNs INTEGER);"
     "CREATE TABLE META_DATA_EXPORT (name TEXT, value TEXT);"
+    "CREATE TABLE KPROF_WARNINGS (id INTEGER PRIMARY KEY, text TEXT NOT NULL);"
+    "CREATE TABLE KPROF_LOSSES (globalPid INTEGER, dropped INTEGER, unusable INTEGER);"
     "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (" ON_STREAM IN_GRAPH
     "demangledName INTEGER, shortName INTEGER, mangledName INTEGER, gridX INTEGER, gridY INTEGER,"
     " gridZ INTEGER, blockX INTEGER, blockY INTEGER, blockZ INTEGER, registersPerThread INTEGER,"
@@ -250,16 +252,45 @@ static enum kp_status write_tracks(struct exporter *exporter, struct kp_error *e
     return KP_OK;
 }
 
+/* What would make the figures mislead if it were lost. kprof reads it back. */
+static enum kp_status write_caveats(struct exporter *exporter, const struct kp_run *run,
+                                    struct kp_error *err) {
+    const struct kp_trace *trace = exporter->trace;
+    const struct kp_fact marks[] = {
+        {"KPROF_ORIGIN", kp_origin_name(run->origin)},
+        {"KPROF_INCOMPLETE", run->complete ? NULL : "1"},
+        {"KPROF_LACKS_KERNELS", trace->lacks_kernels || kp_trace_hides_kernels(trace) ? "1" : NULL},
+        {"KPROF_PART", kp_run_fact(run, KP_TIMELINE_PART_FACT)}};
+    for (size_t i = 0; i < KP_ARRAY_LEN(marks); i++)
+        if (marks[i].value)
+            KP_TRY(kp_store_run(exporter->store, "INSERT INTO META_DATA_EXPORT VALUES (?,?)",
+                                KP_ARGS(kp_arg_text(marks[i].key), kp_arg_text(marks[i].value)),
+                                err));
+    for (size_t i = 0; i < run->notice_count; i++)
+        if (run->notices[i].is_warning)
+            KP_TRY(kp_store_run(exporter->store, "INSERT INTO KPROF_WARNINGS VALUES (NULL, ?)",
+                                KP_ARGS(kp_arg_text(run->notices[i].text)), err));
+    for (size_t i = 0; i < trace->process_count; i++) {
+        const struct kp_trace_process *process = &trace->processes[i];
+        if (process->dropped || process->unusable)
+            KP_TRY(
+                kp_store_run(exporter->store, "INSERT INTO KPROF_LOSSES VALUES (?,?,?)",
+                             KP_ARGS(kp_arg_int(exporter->global_pids[i]),
+                                     kp_arg_int(process->dropped), kp_arg_int(process->unusable)),
+                             err));
+    }
+    return KP_OK;
+}
+
 static enum kp_status write_all(struct exporter *exporter, const struct kp_run *run,
                                 struct kp_names *taken, struct kp_error *err) {
     if (!exporter->global_pids || !exporter->device_ids || !exporter->name_ids)
         return kp_fail_nomem(err);
     KP_TRY(kp_store_exec(exporter->store, schema, err));
-    KP_TRY(kp_store_run(exporter->store, "INSERT INTO META_DATA_EXPORT VALUES ('KPROF_ORIGIN', ?)",
-                        KP_ARGS(kp_arg_text(kp_origin_name(run->origin))), err));
     KP_TRY(kp_store_run(exporter->store, "INSERT INTO TARGET_INFO_SESSION_START_TIME VALUES (?)",
                         KP_ARGS(kp_arg_known(exporter->trace->epoch_ns)), err));
     KP_TRY(write_processes(exporter, taken, err));
+    KP_TRY(write_caveats(exporter, run, err));
     KP_TRY(write_devices(exporter, taken, err));
     KP_TRY(write_tracks(exporter, err));
     return kp_trace_walk(exporter->trace, NULL, write_event, exporter, err);

@@ -88,8 +88,7 @@ void kp_copier_close(struct kp_copier *copier) {
 }
 
 static enum kp_status copy_whole(struct kp_copier *copier, struct kp_source *source,
-                                 struct kp_error *err) {
-    const struct kp_run *run = &source->run;
+                                 const struct kp_run *run, struct kp_error *err) {
     for (size_t i = 0; i < run->fact_count; i++)
         KP_TRY(kp_report_set_fact(copier->report, run->facts[i].key, run->facts[i].value, err));
     for (size_t i = 0; i < run->notice_count; i++)
@@ -98,12 +97,12 @@ static enum kp_status copy_whole(struct kp_copier *copier, struct kp_source *sou
     return kp_copier_add(copier, source, err);
 }
 
-enum kp_status kp_source_save_part(struct kp_source *source,
+enum kp_status kp_source_save_part(struct kp_source *source, const struct kp_run *run,
                                    const struct kp_trace_selection *selection,
                                    const struct kp_store_target *target, struct kp_error *err) {
     struct kp_copier copier = {.selection = selection};
     KP_TRY(kp_report_create(target, source->run.origin, &copier.report, err));
-    enum kp_status status = copy_whole(&copier, source, err);
+    enum kp_status status = copy_whole(&copier, source, run, err);
     kp_copier_close(&copier);
     if (status == KP_OK)
         return kp_report_finish(copier.report, source->run.complete, err);
@@ -113,5 +112,5 @@ enum kp_status kp_source_save_part(struct kp_source *source,
 
 enum kp_status kp_source_save(struct kp_source *source, const struct kp_store_target *target,
                               struct kp_error *err) {
-    return kp_source_save_part(source, NULL, target, err);
+    return kp_source_save_part(source, &source->run, NULL, target, err);
 }

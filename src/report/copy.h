@@ -21,8 +21,8 @@ enum kp_status kp_copier_add(struct kp_copier *copier, struct kp_source *source,
 /* Call it before the report ends. */
 void kp_copier_close(struct kp_copier *copier);
 
-/* kp_source_save, with only the selected part of a timeline. */
-enum kp_status kp_source_save_part(struct kp_source *source,
+/* kp_source_save, with only the selected part of a timeline, and the facts and notices of `run`. */
+enum kp_status kp_source_save_part(struct kp_source *source, const struct kp_run *run,
                                    const struct kp_trace_selection *selection,
                                    const struct kp_store_target *target, struct kp_error *err);
 

@@ -31,10 +31,9 @@ static enum kp_status copy_event(const struct kp_event *event, void *context,
 
 static enum kp_status copy_all(struct copy *copy, struct kp_error *err) {
     const struct kp_trace *trace = copy->trace;
-    bool lacks_kernels = trace->lacks_kernels;
-    for (uint32_t i = 0; i < trace->name_count; i++)
-        lacks_kernels |= kp_trace_hides(trace, i);
-    copy->shift_ns = kp_trace_writer_adopt(copy->writer, trace->epoch_ns, lacks_kernels);
+    if (trace->lacks_kernels || kp_trace_hides_kernels(trace))
+        kp_trace_mark_lacks_kernels(copy->writer);
+    copy->shift_ns = kp_trace_writer_adopt(copy->writer, trace->epoch_ns);
     for (size_t i = 0; i < trace->process_count; i++)
         KP_TRY(
             kp_trace_add_new_process(copy->writer, &trace->processes[i], &copy->processes[i], err));

@@ -22,6 +22,7 @@ struct reader {
     KP_ARRAY(struct kp_trace_device) devices;
     KP_ARRAY(struct kp_track) tracks;
     KP_ARRAY(bool) hidden_tracks;
+    size_t streams, hidden_streams, hidden_kernels;
     KP_ARRAY(struct kp_trace_name) names;
     KP_ARRAY(struct name_facts) name_facts;
     KP_ARRAY(struct kp_event_shape) shapes;
@@ -81,6 +82,8 @@ static bool load_track(struct reader *reader, struct kp_query *query) {
     bool hidden =
         is_stream && selection->keeps_device &&
         !selection->keeps_device(reader->devices.items[device].ordinal, selection->context);
+    reader->streams += is_stream;
+    reader->hidden_streams += hidden;
     reader->out_of_memory |=
         !kp_array_push(&reader->tracks, track) || !kp_array_push(&reader->hidden_tracks, hidden);
     return true;
@@ -103,6 +106,7 @@ static struct name_facts describe_kernel(struct reader *reader, const struct kp_
     reader->out_of_memory |= !facts.kernel;
     if (!reader->out_of_memory && reader->selection->keeps_kernel)
         facts.hidden = !reader->selection->keeps_kernel(facts.kernel, reader->selection->context);
+    reader->hidden_kernels += facts.hidden;
     return facts;
 }
 
@@ -139,6 +143,19 @@ static enum kp_status load_rows(struct reader *reader, const char *sql, int64_t 
             query.status = kp_fail_nomem(err);
     }
     return kp_query_end(&query);
+}
+
+static enum kp_status find_if_part(const struct reader *reader, bool *is_part,
+                                   struct kp_error *err) {
+    const struct kp_window *window = &reader->selection->window;
+    int64_t marks = 0;
+    bool has_facts;
+    KP_TRY(kp_store_has(reader->store, "facts", NULL, &has_facts, err));
+    if (has_facts)
+        KP_TRY(kp_store_int(reader->store, "SELECT count(*) FROM facts WHERE key = ?",
+                            KP_ARGS(kp_arg_text(KP_TIMELINE_PART_FACT)), &marks, err));
+    *is_part = marks > 0 || window->has_from || window->has_to || reader->hidden_streams > 0;
+    return KP_OK;
 }
 
 static enum kp_status load_tables(struct reader *reader, struct kp_error *err) {
@@ -179,7 +196,7 @@ static enum kp_status load_tables(struct reader *reader, struct kp_error *err) {
         .track_count = reader->tracks.count,
         .name_count = reader->names.count,
     };
-    return KP_OK;
+    return find_if_part(reader, &reader->trace.is_part, err);
 }
 
 bool kp_store_has_trace(struct kp_store *store) {
@@ -237,6 +254,19 @@ const struct kp_kernel *kp_trace_kernel(const struct kp_trace *trace, uint32_t n
 
 bool kp_trace_hides(const struct kp_trace *trace, uint32_t name) {
     return ((const struct reader *)trace)->name_facts.items[name].hidden;
+}
+
+bool kp_trace_hides_kernels(const struct kp_trace *trace) {
+    return ((const struct reader *)trace)->hidden_kernels > 0;
+}
+
+bool kp_trace_hides_devices(const struct kp_trace *trace) {
+    return ((const struct reader *)trace)->hidden_streams > 0;
+}
+
+bool kp_trace_hides_all_devices(const struct kp_trace *trace) {
+    const struct reader *reader = (const struct reader *)trace;
+    return reader->streams > 0 && reader->hidden_streams == reader->streams;
 }
 
 /* False if the row is not valid. Columns that the kind does not use are not read, for speed. */

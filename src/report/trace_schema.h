@@ -26,7 +26,7 @@ static inline uint64_t kp_trace_add_counts(uint64_t total, uint64_t more) {
 }
 
 /* For kp_trace_copy. It gives what to add to the times of a timeline that starts at `epoch_ns`. */
-int64_t kp_trace_writer_adopt(struct kp_trace_writer *writer, int64_t epoch_ns, bool lacks_kernels);
+int64_t kp_trace_writer_adopt(struct kp_trace_writer *writer, int64_t epoch_ns);
 /* As kp_trace_add_process, but always a new one. */
 enum kp_status kp_trace_add_new_process(struct kp_trace_writer *writer,
                                         const struct kp_trace_process *process, uint32_t *index,

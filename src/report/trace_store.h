@@ -40,6 +40,9 @@ enum kp_status kp_trace_add_event(struct kp_trace_writer *writer, const struct k
 void kp_trace_count_losses(struct kp_trace_writer *writer, uint32_t process, uint64_t dropped,
                            uint64_t unusable);
 
+/* For a timeline that comes from one with only some of its kernels. */
+void kp_trace_mark_lacks_kernels(struct kp_trace_writer *writer);
+
 /* Puts all that was added into the file. Call it at least once, at the end. */
 enum kp_status kp_trace_writer_commit(struct kp_trace_writer *writer, struct kp_error *err);
 void kp_trace_writer_close(struct kp_trace_writer *writer); /* Accepts NULL. */
@@ -61,10 +64,14 @@ struct kp_trace_selection {
     void *context;
 };
 
+/* The run fact of a saved part of a timeline: the options that chose it. */
+#define KP_TIMELINE_PART_FACT "timeline-part"
+
 /* Fixed once open, and valid until it is closed. */
 struct kp_trace {
     int64_t epoch_ns;
     bool lacks_kernels; /* saved through a kernel filter, so its idle time means nothing */
+    bool is_part;       /* saved as a part, or the selection leaves out some time or GPU */
     struct kp_window window;
     const struct kp_trace_process *processes;
     const struct kp_trace_device *devices;
@@ -92,6 +99,10 @@ struct kp_trace_losses kp_trace_losses(const struct kp_trace *trace);
 const struct kp_kernel *kp_trace_kernel(const struct kp_trace *trace, uint32_t name);
 /* Whether the selection leaves out kernels of this name. */
 bool kp_trace_hides(const struct kp_trace *trace, uint32_t name);
+/* Whether it leaves out any kernel, any GPU, or every GPU. */
+bool kp_trace_hides_kernels(const struct kp_trace *trace);
+bool kp_trace_hides_devices(const struct kp_trace *trace);
+bool kp_trace_hides_all_devices(const struct kp_trace *trace);
 
 struct kp_trace_query {
     unsigned kinds;          /* KP_KIND bits; 0 for KP_KINDS_STORED */

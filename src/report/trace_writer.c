@@ -312,9 +312,11 @@ void kp_trace_count_losses(struct kp_trace_writer *writer, uint32_t process, uin
                               kp_trace_add_counts(losses->unusable, unusable), true};
 }
 
-int64_t kp_trace_writer_adopt(struct kp_trace_writer *writer, int64_t epoch_ns,
-                              bool lacks_kernels) {
-    writer->lacks_kernels |= lacks_kernels;
+void kp_trace_mark_lacks_kernels(struct kp_trace_writer *writer) {
+    writer->lacks_kernels = true;
+}
+
+int64_t kp_trace_writer_adopt(struct kp_trace_writer *writer, int64_t epoch_ns) {
     if (writer->epoch_ns < 0 && !writer->event_count)
         writer->epoch_ns = epoch_ns;
     return writer->epoch_ns < 0 || epoch_ns < 0 ? 0 : epoch_ns - writer->epoch_ns;

@@ -1,0 +1,14 @@
+/* trace_part.h: marks a part of a timeline as one, before it is saved or exported. */
+#ifndef KP_CLI_TRACE_PART_H
+#define KP_CLI_TRACE_PART_H
+
+#include "base/arena.h"
+#include "base/filter.h"
+#include "report/trace_store.h"
+
+/* If `trace` was opened with a window or a filter that leaves something out, *run gains a fact and
+ * a warning that say so. They live in `arena`. `filter` is NULL if there was none. */
+enum kp_status kp_trace_mark_part(const struct kp_trace *trace, const struct kp_filter_spec *filter,
+                                  struct kp_arena *arena, struct kp_run *run, struct kp_error *err);
+
+#endif
