@@ -2,12 +2,13 @@
 #include "analysis/ranks.h"
 
 #include "analysis/ranks_work.h"
+#include "base/buf.h"
 #include "base/text.h"
 
 #include <string.h>
 
 enum figure { COMPUTE, COPY, SPAN, IDLE, WAITED, FIGURE_COUNT };
-enum { MAX_CAVEATS = 6 };
+enum { MAX_CAVEATS = 6, MOST_NAMED = 8 };
 
 struct comparison {
     struct kp_work work;
@@ -275,17 +276,49 @@ static bool make_room(struct comparison *comparison) {
     return true;
 }
 
-static void add_coverage_caveats(struct comparison *comparison) {
+static enum kp_status report_untraced(struct comparison *comparison, struct kp_error *err) {
     const struct kp_work *work = &comparison->work;
-    bool counts_differ = false;
+    size_t count = work->untraced.count;
+    if (count == 0)
+        return KP_OK;
+    struct kp_buf text = {0};
+    kp_buf_puts(&text, "This report mixes traces and profiles, whose times cannot be compared. "
+                       "Only profiled, and so not compared: ");
+    for (size_t i = 0; i < count && i < MOST_NAMED; i++)
+        kp_buf_printf(&text, "%s%s", i ? ", " : "", work->untraced.items[i].label);
+    if (count > MOST_NAMED)
+        kp_buf_printf(&text, " and %zu more", count - MOST_NAMED);
+    kp_buf_puts(&text, ". Trace every rank, or merge the profiles alone.");
+    const char *caveat = text.failed ? NULL : kp_arena_strdup(work->arena, text.data);
+    kp_buf_free(&text);
+    comparison->out->untraced =
+        kp_arena_copy(work->arena, work->untraced.items, count, sizeof(struct kp_rank));
+    if (!caveat || !comparison->out->untraced)
+        return kp_fail_nomem(err);
+    comparison->out->untraced_count = count;
+    add_caveat(comparison, caveat);
+    return KP_OK;
+}
+
+static bool has_missing_ranks(const struct kp_work *work) {
     int64_t numbered = 0, highest = KP_UNKNOWN;
-    for (size_t i = 0; i < work->ranks.count; i++) {
-        int64_t rank = work->ranks.items[i].rank.process.rank;
-        counts_differ |= work->ranks.items[i].computed != work->ranks.items[0].computed;
+    for (size_t i = 0; i < work->ranks.count + work->untraced.count; i++) {
+        int64_t rank = i < work->ranks.count
+                           ? work->ranks.items[i].rank.process.rank
+                           : work->untraced.items[i - work->ranks.count].process.rank;
         numbered += rank >= 0;
         highest = rank > highest ? rank : highest;
     }
-    if (numbered > 1 && highest >= numbered)
+    return numbered > 1 && highest >= numbered;
+}
+
+static void add_coverage_caveats(struct comparison *comparison) {
+    const struct kp_work *work = &comparison->work;
+    bool counts_differ = false, lacks_ranks = has_missing_ranks(work);
+    for (size_t i = 0; i < work->ranks.count; i++)
+        counts_differ |= work->ranks.items[i].computed != work->ranks.items[0].computed;
+    comparison->out->is_partial = lacks_ranks || work->untimed || work->untraced.count;
+    if (lacks_ranks)
         add_caveat(comparison, "Some ranks below the highest have no GPU work in this report, and "
                                "the straggler could be among them.");
     if (!work->from_timeline)
@@ -311,6 +344,7 @@ static enum kp_status compare(struct comparison *comparison, struct kp_source *s
                                          .items = comparison->sorted,
                                          .count = work->ranks.count,
                                          .caveats = comparison->caveats};
+    KP_TRY(report_untraced(comparison, err));
     add_coverage_caveats(comparison);
     compare_collectives(comparison);
     find_typical_figures(comparison);

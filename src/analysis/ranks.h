@@ -36,6 +36,10 @@ struct kp_ranks {
     bool from_timeline;          /* else from profiled launches */
     const struct kp_rank *items; /* by rank */
     size_t count;
+    /* Profiled but not traced, in a source that has a timeline. They have no figures. */
+    const struct kp_rank *untraced;
+    size_t untraced_count;
+    bool is_partial;                      /* some ranks could not be compared */
     uint64_t collectives;                 /* how many were compared */
     const struct kp_rank *straggler;      /* the one whose first finding saves most; or NULL */
     const struct kp_rank_kernel *kernels; /* those that differ, largest difference first */

@@ -21,6 +21,22 @@ static const char *label_of(struct kp_arena *arena, const struct kp_process *pro
     return kp_arena_printf(arena, "%s [%lld]", name, (long long)process->pid);
 }
 
+/* With every time unknown. False when out of memory. */
+static bool make_rank(struct kp_arena *arena, const struct kp_process *process,
+                      struct kp_rank *out) {
+    *out = (struct kp_rank){.label = label_of(arena, process),
+                            .process = *process,
+                            .compute_ns = NAN,
+                            .communication_ns = NAN,
+                            .copy_ns = NAN,
+                            .span_ns = NAN,
+                            .idle_ns = NAN,
+                            .waited_ns = NAN,
+                            .late_ns = NAN};
+    return out->label && copy_text(arena, &out->process.name) &&
+           copy_text(arena, &out->process.host);
+}
+
 /* The processes of one rank count together. `identity` tells apart those that have none. */
 static enum kp_status find_rank(struct kp_work *work, const struct kp_process *process,
                                 const void *identity, size_t *index, struct kp_error *err) {
@@ -28,19 +44,13 @@ static enum kp_status find_rank(struct kp_work *work, const struct kp_process *p
     *index = kp_names_add_bytes(&work->rank_keys, key, sizeof(key));
     if (*index < work->ranks.count)
         return KP_OK;
-    double unless_traced = work->from_timeline ? 0 : NAN;
-    struct kp_rank_work added = {.rank = {.label = label_of(work->arena, process),
-                                          .process = *process,
-                                          .copy_ns = unless_traced,
-                                          .span_ns = unless_traced,
-                                          .idle_ns = unless_traced,
-                                          .waited_ns = NAN,
-                                          .late_ns = NAN}};
-    if (*index == KP_NONE || !added.rank.label ||
-        !copy_text(work->arena, &added.rank.process.name) ||
-        !copy_text(work->arena, &added.rank.process.host) || !kp_array_push(&work->ranks, added))
+    struct kp_rank_work added = {0};
+    if (*index == KP_NONE || !make_rank(work->arena, process, &added.rank))
         return kp_fail_nomem(err);
-    return KP_OK;
+    added.rank.compute_ns = added.rank.communication_ns = 0;
+    if (work->from_timeline)
+        added.rank.copy_ns = added.rank.span_ns = added.rank.idle_ns = 0;
+    return kp_array_push(&work->ranks, added) ? KP_OK : kp_fail_nomem(err);
 }
 
 static enum kp_status find_kernel(struct kp_work *work, const struct kp_kernel *kernel,
@@ -149,12 +159,37 @@ static enum kp_status gather_timeline(struct kp_work *work, const struct kp_trac
     size_t *indices = calloc(trace->process_count + trace->name_count + 1, sizeof(*indices));
     if (!indices)
         return kp_fail_nomem(err);
-    work->has_losses = trace->lacks_kernels;
+    work->has_losses = trace->lacks_kernels || trace->is_part;
     struct walk walk = {work, trace, indices, indices + trace->process_count};
     enum kp_status status =
         kp_trace_walk(trace, &(struct kp_trace_query){.kinds = KP_KINDS_GPU}, visit, &walk, err);
     free(indices);
     return status;
+}
+
+/* --top traces one run and profiles another, so a process with no rank is known by its name. */
+static size_t add_across_runs(struct kp_names *known, const struct kp_process *process) {
+    return process->rank >= 0 ? kp_names_add_bytes(known, &process->rank, sizeof(process->rank))
+                              : kp_names_add(known, kp_text_or(process->name, ""));
+}
+
+static enum kp_status find_untraced(struct kp_work *work, struct kp_source *source,
+                                    struct kp_names *known, struct kp_error *err) {
+    static const struct kp_pick no_values = {0};
+    for (size_t i = 0; i < work->ranks.count; i++)
+        if (add_across_runs(known, &work->ranks.items[i].rank.process) == KP_NONE)
+            return kp_fail_nomem(err);
+    for (size_t i = 0; i < source->launch_count; i++) {
+        struct kp_launch launch;
+        KP_TRY(kp_source_read(source, i, &no_values, &launch, err));
+        size_t count = kp_names_count(known), index = add_across_runs(known, launch.process);
+        struct kp_rank rank;
+        if (index == KP_NONE ||
+            (index == count && (!make_rank(work->arena, launch.process, &rank) ||
+                                !kp_array_push(&work->untraced, rank))))
+            return kp_fail_nomem(err);
+    }
+    return KP_OK;
 }
 
 enum kp_status kp_work_gather(struct kp_work *work, struct kp_source *source,
@@ -166,6 +201,10 @@ enum kp_status kp_work_gather(struct kp_work *work, struct kp_source *source,
     KP_TRY(kp_trace_open(source->store, NULL, &trace, err));
     enum kp_status status = gather_timeline(work, trace, err);
     kp_trace_close(trace);
+    struct kp_names known = {0};
+    if (status == KP_OK)
+        status = find_untraced(work, source, &known, err);
+    kp_names_free(&known);
     return status;
 }
 
@@ -173,6 +212,7 @@ void kp_work_free(struct kp_work *work) {
     for (size_t i = 0; i < work->ranks.count; i++)
         kp_array_free(&work->ranks.items[i].collectives);
     kp_array_free(&work->ranks);
+    kp_array_free(&work->untraced);
     kp_array_free(&work->kernels);
     kp_array_free(&work->cells);
     kp_names_free(&work->rank_keys);

@@ -38,6 +38,7 @@ struct kp_work {
     uint64_t untimed;
     struct kp_names rank_keys, kernel_keys, cell_keys;
     KP_ARRAY(struct kp_rank_work) ranks;
+    KP_ARRAY(struct kp_rank) untraced;
     KP_ARRAY(struct kp_work_kernel) kernels;
     KP_ARRAY(struct kp_work_cell) cells;
 };

@@ -26,11 +26,24 @@ static void write_verdict(struct kp_writer *writer, const struct kp_ranks *ranks
     size_t compared = 0;
     for (size_t i = 0; i < ranks->count; i++)
         compared += isnan(ranks->items[i].compute_ns) ? 0 : 1;
+    if (compared < 2 && ranks->untraced_count > 0) {
+        kp_write_paragraph(
+            writer, "There is nothing to compare: %s traced GPU work, and the rest were profiled.",
+            compared ? "only one process has" : "no process has");
+        return;
+    }
     if (compared < 2) {
         kp_write_paragraph(writer,
                            "There is nothing to compare: %s timed GPU work. Give each rank its own "
                            "report, and join them with 'kprof merge'.",
                            compared ? "only one process has" : "no process has");
+        return;
+    }
+    if (!ranks->straggler && ranks->is_partial) {
+        kp_write_note(writer, KP_TONE_WARNING, "Undecided:",
+                      "none of the %zu ranks that could be compared stands out, but the straggler "
+                      "could be among the others.",
+                      compared);
         return;
     }
     if (!ranks->straggler) {
@@ -172,6 +185,14 @@ static void write_json(struct kp_out *out, const struct kp_run *run, const struc
     } else {
         kp_json_null(&json, "straggler");
     }
+    kp_json_bool(&json, "partial", ranks->is_partial);
+    kp_json_array(&json, "untraced");
+    for (size_t i = 0; i < ranks->untraced_count; i++) {
+        kp_json_object_line(&json, NULL);
+        put_identity(&json, &ranks->untraced[i]);
+        kp_json_end(&json);
+    }
+    kp_json_end(&json);
     kp_json_array(&json, "ranks");
     for (size_t i = 0; i < ranks->count; i++)
         put_rank(&json, ranks, &ranks->items[i]);
@@ -196,6 +217,26 @@ static void write_json(struct kp_out *out, const struct kp_run *run, const struc
     kp_json_end(&json);
 }
 
+static void put_row(struct kp_csv *csv, const struct kp_rank *rank, double kernels,
+                    const char *is_straggler) {
+    const double numbers[] = {rank->process.rank < 0 ? NAN : (double)rank->process.rank,
+                              rank->process.pid < 0 ? NAN : (double)rank->process.pid,
+                              kernels,
+                              rank->compute_ns,
+                              rank->communication_ns,
+                              rank->waited_ns,
+                              rank->copy_ns,
+                              rank->idle_ns,
+                              rank->span_ns};
+    kp_csv_text(csv, rank->label);
+    kp_csv_text(csv, rank->process.host);
+    for (size_t i = 0; i < KP_ARRAY_LEN(numbers); i++)
+        kp_csv_quoted(csv, "%s", kp_number_plain(numbers[i], false).text);
+    kp_csv_text(csv, is_straggler);
+    kp_csv_text(csv, rank->findings.count ? rank->findings.items[0].id : NULL);
+    kp_csv_end_row(csv);
+}
+
 static void write_csv(struct kp_out *out, const struct kp_ranks *ranks) {
     static const char *const titles[] = {
         "Name",         "Host Name",          "Rank",        "Process ID",  "Kernels",
@@ -204,24 +245,13 @@ static void write_csv(struct kp_out *out, const struct kp_ranks *ranks) {
     struct kp_csv csv = {.out = out};
     kp_csv_texts(&csv, titles, KP_ARRAY_LEN(titles));
     kp_csv_end_row(&csv);
-    for (const struct kp_rank *rank = ranks->items; rank < ranks->items + ranks->count; rank++) {
-        const double numbers[] = {rank->process.rank < 0 ? NAN : (double)rank->process.rank,
-                                  rank->process.pid < 0 ? NAN : (double)rank->process.pid,
-                                  (double)rank->kernels,
-                                  rank->compute_ns,
-                                  rank->communication_ns,
-                                  rank->waited_ns,
-                                  rank->copy_ns,
-                                  rank->idle_ns,
-                                  rank->span_ns};
-        kp_csv_text(&csv, rank->label);
-        kp_csv_text(&csv, rank->process.host);
-        for (size_t i = 0; i < KP_ARRAY_LEN(numbers); i++)
-            kp_csv_quoted(&csv, "%s", kp_number_plain(numbers[i], false).text);
-        kp_csv_text(&csv, rank == ranks->straggler ? "yes" : "no");
-        kp_csv_text(&csv, rank->findings.count ? rank->findings.items[0].id : NULL);
-        kp_csv_end_row(&csv);
-    }
+    for (const struct kp_rank *rank = ranks->items; rank < ranks->items + ranks->count; rank++)
+        put_row(&csv, rank, (double)rank->kernels,
+                rank == ranks->straggler  ? "yes"
+                : isnan(rank->compute_ns) ? NULL
+                                          : "no");
+    for (size_t i = 0; i < ranks->untraced_count; i++)
+        put_row(&csv, &ranks->untraced[i], NAN, NULL);
 }
 
 enum kp_status kp_render_ranks_check(const struct kp_print *print, struct kp_error *err) {

@@ -70,8 +70,15 @@ class Straggler(Case):
 
     def test_a_missing_rank_is_pointed_out(self):
         self.assertEqual(self.job([1000] * 4)["caveats"], [])
-        self.assertIn("Some ranks below the highest",
-                      self.kprof("merge", "-o", "part", "r0.sqlite", "r2.sqlite").stdout)
+        said = self.kprof("merge", "-o", "part", "r0.sqlite", "r2.sqlite").stdout
+        self.assertIn("Some ranks below the highest", said)
+        self.assertIn("Undecided:", said)
+
+    def test_a_part_of_a_timeline_has_its_waits_left_unpaired(self):
+        self.job([1000] * 4)
+        self.kprof("-i", "r0.sqlite", "--to", 1, "-o", "part")
+        self.assertIn("cannot be paired", " ".join(
+            self.kprof("merge", "-o", "two", "part.kprof", "r1.sqlite").stdout.split()))
 
     def test_two_ranks(self):
         self.assertEqual(self.job([1300, 1000])["straggler"]["rank"], 0)
@@ -151,6 +158,37 @@ class Merge(Case):
         self.assertEqual(query(self.dir / "job.kprof", """SELECT (SELECT count(*) FROM launches),
                                (SELECT count(*) FROM timeline), name FROM trace_processes"""),
                          [(1, 1, "(t.sqlite)")])
+
+    def test_ranks_that_were_only_profiled_are_named_and_deny_the_all_clear(self):
+        for rank in range(3):
+            self.report(f"p{rank}", [("k", 1)], f"UPDATE processes SET rank = {rank}")
+            nsys_export(self.dir / f"t{rank}.sqlite", [("k", 0, 5)], rank=rank)
+        for files, verdict, untraced in (
+                ("p0.kprof t1.sqlite p2.kprof", "the rest were profiled", [0, 2]),
+                ("t0.sqlite p1.kprof t2.sqlite", "Undecided:", [1]),
+                ("t0.sqlite p1.kprof t1.sqlite", "No straggler:", [])):
+            text = " ".join(self.kprof("merge", "-fo", "job", *files.split()).stdout.split())
+            self.assertIn(verdict, text)
+            self.assertNotIn("have no GPU work", text)
+            self.assertEqual("mixes traces and profiles" in text, bool(untraced))
+            self.assertIn(", ".join(f"rank {rank}" for rank in untraced), text)
+            page = self.json("-i", "job", "--page", "ranks")
+            self.assertEqual([rank["rank"] for rank in page["untraced"]], untraced)
+            self.assertEqual(page["partial"], bool(untraced))
+            rows = csv.DictReader(
+                self.kprof("-i", "job", "--page", "ranks", "--csv").stdout.splitlines())
+            self.assertEqual([int(row["Rank"]) for row in rows if not row["Straggler"]], untraced)
+
+    def test_a_notice_that_several_files_share_says_so(self):
+        for name in "ab":
+            self.report(name, [("k", 1)],
+                        "INSERT INTO notices (severity, text) VALUES ('info', '3 skipped.')")
+        self.report("c", [("k", 1)])
+        for output, names, lead in (("ab", "ab", "In each of 2 files"),
+                                    ("abc", "abc", "In each of a.kprof and 1 more")):
+            self.kprof("merge", "-o", output, *(f"{name}.kprof" for name in names))
+            self.assertEqual([notice["text"] for notice in self.json("-i", output)["notices"]],
+                             [f"{lead}: 3 skipped."])
 
     def test_mistakes_cost_nothing(self):
         self.report("a", [("k", 1)])
