@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/top_picks.h"
+#include "record/name_hints.h"
 #include "record/run_folder.h"
 #include "record/trace_run.h"
 
@@ -149,6 +150,24 @@ static enum kp_status profile_picks(struct top *top, struct kp_profile_result *r
     return KP_OK;
 }
 
+static enum kp_status explain_empty_list(const struct top *top, size_t kernel_count,
+                                         struct kp_error *err) {
+    kp_log_warning("No kernels were profiled%s.",
+                   kernel_count ? "" : ": the traced run launched none");
+    if (kernel_count == 0)
+        return KP_OK;
+    struct kp_ran_kernels ran = {.filter = &top->request->filter->spec,
+                                 .words = top->request->words};
+    if (!kp_array_reserve(&ran.kernels, kernel_count))
+        return kp_fail_nomem(err);
+    for (size_t i = 0; i < kernel_count; i++)
+        ran.kernels.items[ran.kernels.count++] = top->list.stats->kernels.rows[i].typical.kernel;
+    kp_hint_kernel_names(&ran);
+    enum kp_status status = kp_hint_list_kernels(&ran, err);
+    kp_array_free(&ran.kernels);
+    return status;
+}
+
 static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profile_result *result,
                                 struct kp_error *err) {
     if (top->request->settings->keep_spool)
@@ -165,13 +184,9 @@ static enum kp_status run_twice(struct top *top, uint64_t count, struct kp_profi
     if (top->folder)
         KP_TRY(keep_list(top, err));
     if (kernel_count == 0 || top->list.picks.count == 0) {
-        kp_log_warning("No kernels were profiled: %s.",
-                       kernel_count
-                           ? "--kernel-name matches none that ran; `kprof trace` lists them"
-                           : "the traced run launched none");
         if (top->request->settings->fails_if_empty && result->exit_status == 0)
             result->exit_status = 1;
-        return KP_OK;
+        return explain_empty_list(top, kernel_count, err);
     }
     KP_TRY(profile_picks(top, result, err));
     KP_TRY(join_runs(top, &traced, result, err));

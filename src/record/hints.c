@@ -1,138 +1,16 @@
 /* Filters apply in order, so the last one that dropped anything is the one that emptied the run. */
-#include "base/kernel_name.h"
 #include "base/log.h"
-#include "base/regex.h"
 #include "base/text.h"
-#include "record/command_line.h"
+#include "record/name_hints.h"
 #include "record/profiling.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_KERNELS_LISTED = 30, MAX_RANGES_LISTED = 12 };
+enum { MAX_RANGES_LISTED = 12 };
 
 static void log_correction(const struct kp_profiling *profiling, struct kp_correction correction) {
-    struct kp_buf command = {0};
-    if (kp_command_line_correct(&command, profiling->job->words, &correction)) {
-        kp_log_warning("Try: %s", kp_buf_text(&command));
-    } else if (correction.value) {
-        kp_command_line_word(&command, correction.value);
-        kp_log_warning("Try %s %s.", correction.option, kp_buf_text(&command));
-    } else {
-        kp_log_warning("Try without %s.", correction.option);
-    }
-    kp_buf_free(&command);
-}
-
-static const char *filtered_name(const struct kp_profiling *profiling, size_t index) {
-    const struct kp_kernel *kernel = &profiling->kernels.items[index]->names;
-    enum kp_name_base base = profiling->job->plan.filter.name_base;
-    return base == KP_NAME_DEMANGLED ? kernel->demangled
-           : base == KP_NAME_MANGLED ? kp_text_or(kernel->mangled, kernel->demangled)
-                                     : kernel->function;
-}
-
-static void correct_name(const struct kp_profiling *profiling, const char *old, const char *value) {
-    log_correction(profiling, (struct kp_correction){"--kernel-name", 'k', old, value});
-}
-
-/* A kernel that the pattern finds in its full name, though not in the one that filters see. */
-static const struct kp_kernel *find_by_full_name(const struct kp_profiling *profiling,
-                                                 const char *typed) {
-    const char *pattern = kp_text_after(typed, "regex:");
-    struct kp_regex *regex = NULL;
-    struct kp_error unusable;
-    if (pattern && kp_regex_compile(pattern, KP_REGEX_ANYWHERE, &regex, &unusable) != KP_OK)
-        return NULL;
-    char *function = strpbrk(typed, ":<(") && !pattern ? kp_kernel_function(typed) : NULL;
-    const struct kp_kernel *found = NULL;
-    for (size_t i = 0; !found && i < profiling->kernels.count; i++) {
-        const struct kp_kernel *kernel = &profiling->kernels.items[i]->names;
-        if (regex ? kp_regex_matches(regex, kernel->demangled)
-                  : (function && strcmp(function, kernel->function) == 0) ||
-                        strcmp(typed, kp_text_or(kernel->mangled, "")) == 0)
-            found = kernel;
-    }
-    free(function);
-    kp_regex_free(regex);
-    return found;
-}
-
-static bool hint_full_name(const struct kp_profiling *profiling, const char *typed) {
-    const struct kp_kernel *kernel = find_by_full_name(profiling, typed);
-    if (!kernel || profiling->job->plan.filter.name_base != KP_NAME_FUNCTION)
-        return false;
-    kp_log_warning("--kernel-name sees the bare function name, '%s', with no namespace, template "
-                   "arguments or parameters. To match those, add --kernel-name-base demangled and "
-                   "use regex:.",
-                   kernel->function);
-    correct_name(profiling, typed, kernel->function);
-    return true;
-}
-
-/* Also for a shell's *part*, which is no pattern here. */
-static bool hint_part(const struct kp_profiling *profiling, const char *typed) {
-    const char *start = typed + strspn(typed, "*");
-    size_t length = strlen(start);
-    while (length > 0 && start[length - 1] == '*')
-        length--;
-    for (size_t i = 0; length > 0 && i < profiling->kernels.count; i++) {
-        const char *name = filtered_name(profiling, i);
-        if (!memmem(name, strlen(name), start, length))
-            continue;
-        kp_log_warning("'%s' is only part of the name '%.200s'. --kernel-name must match the whole "
-                       "name, unless it starts with regex:.",
-                       typed, name);
-        struct kp_buf pattern = {0};
-        kp_buf_puts(&pattern, "regex:");
-        for (size_t at = 0; at < length; at++)
-            kp_buf_printf(&pattern, "%s%c", strchr("\\^$.|?*+()[]{}", start[at]) ? "\\" : "",
-                          start[at]);
-        if (!pattern.failed)
-            correct_name(profiling, typed, kp_buf_text(&pattern));
-        kp_buf_free(&pattern);
-        return true;
-    }
-    return false;
-}
-
-static bool names_a_kernel(const struct kp_profiling *profiling, const char *typed) {
-    struct kp_filter_spec spec = {.kernel_names = {.items = &typed, .count = 1},
-                                  .name_base = profiling->job->plan.filter.name_base};
-    struct kp_filter *filter = NULL;
-    struct kp_error unusable;
-    if (kp_filter_compile(&spec, &filter, &unusable) != KP_OK)
-        return false;
-    bool found = false;
-    for (size_t i = 0; !found && i < profiling->kernels.count; i++) {
-        const struct kp_kernel *kernel = &profiling->kernels.items[i]->names;
-        found = kp_filter_kernel(filter, kernel->function, kernel->demangled, kernel->mangled) ==
-                KP_TAKEN;
-    }
-    kp_filter_free(filter);
-    return found;
-}
-
-static void hint_kernel_name(const struct kp_profiling *profiling, const char *typed) {
-    if (names_a_kernel(profiling, typed)) {
-        kp_log_warning("'%s' names a kernel, but each of its launches was dropped by another "
-                       "filter, or only captured into a graph. Loosen the other filters, or choose "
-                       "another kernel.",
-                       typed);
-        return;
-    }
-    const char *pattern = kp_text_after(typed, "regex:");
-    if (hint_full_name(profiling, typed) || (!pattern && hint_part(profiling, typed)))
-        return;
-    struct kp_nearest nearest = {.typed = pattern ? pattern : typed};
-    for (size_t i = 0; i < profiling->kernels.count; i++)
-        kp_nearest_offer(&nearest, filtered_name(profiling, i));
-    if (!nearest.best) {
-        kp_log_warning("No kernel's name matches '%s'; choose from those below.", typed);
-        return;
-    }
-    kp_log_warning("No kernel's name matches '%s'. Did you mean '%s'?", typed, nearest.best);
-    correct_name(profiling, typed, nearest.best);
+    kp_hint_correction(profiling->job->words, correction);
 }
 
 static const struct kp_seen_note *find_note(const struct kp_profiling *profiling,
@@ -229,12 +107,12 @@ static void hint_launch_skip(const struct kp_profiling *profiling) {
                                                      counts_overall ? last : NULL});
 }
 
-static void hint_filter(const struct kp_profiling *profiling, enum kp_reason reason) {
-    const struct kp_filter_spec *filter = &profiling->job->plan.filter;
+static void hint_filter(const struct kp_profiling *profiling, const struct kp_ran_kernels *ran,
+                        enum kp_reason reason) {
+    const struct kp_filter_spec *filter = ran->filter;
     switch (reason) {
     case KP_REASON_KERNEL_NAME:
-        for (size_t i = 0; i < filter->kernel_names.count; i++)
-            hint_kernel_name(profiling, filter->kernel_names.items[i]);
+        kp_hint_kernel_names(ran);
         return;
     case KP_REASON_NVTX_INCLUDE:
         hint_nvtx_ranges(profiling);
@@ -279,40 +157,6 @@ static void hint_filter(const struct kp_profiling *profiling, enum kp_reason rea
     log_correction(profiling, (struct kp_correction){.option = kp_reason_text(reason)});
 }
 
-struct listed {
-    const char *name;
-    size_t distance;
-};
-
-static int compare_listed(const void *left, const void *right) {
-    const struct listed *a = left, *b = right;
-    return a->distance != b->distance ? (a->distance > b->distance) - (a->distance < b->distance)
-                                      : strcmp(a->name, b->name);
-}
-
-/* Those nearest to what was typed come first. */
-static enum kp_status list_kernels(struct kp_profiling *profiling, struct kp_error *err) {
-    const kp_strings *typed = &profiling->job->plan.filter.kernel_names;
-    struct listed *all = kp_arena_alloc(&profiling->arena, profiling->kernels.count, sizeof(*all));
-    if (!all)
-        return kp_fail_nomem(err);
-    for (size_t i = 0; i < profiling->kernels.count; i++) {
-        const char *name = filtered_name(profiling, i);
-        all[i] = (struct listed){name, typed->count ? kp_text_distance(typed->items[0], name) : 0};
-    }
-    qsort(all, profiling->kernels.count, sizeof(*all), compare_listed);
-    size_t count = 0;
-    for (size_t i = 0; i < profiling->kernels.count; i++)
-        if (count == 0 || strcmp(all[count - 1].name, all[i].name) != 0)
-            all[count++] = all[i];
-    kp_log_plain("Available Kernels:"); /* Scripts take the rest of each line for a name. */
-    for (size_t i = 0; i < count && i < MAX_KERNELS_LISTED; i++)
-        kp_log_plain("%zu. %s", i + 1, all[i].name);
-    if (count > MAX_KERNELS_LISTED)
-        kp_log_warning("And %zu more; 'kprof trace' lists them all.", count - MAX_KERNELS_LISTED);
-    return KP_OK;
-}
-
 static void hint_no_process(struct kp_profiling *profiling) {
     const struct kp_plan *plan = &profiling->job->plan;
     if (plan->only_child_of) {
@@ -345,6 +189,14 @@ enum kp_status kp_hint_why_empty(struct kp_profiling *profiling, struct kp_error
     enum kp_reason last = KP_REASON_COUNT - 1;
     while (last > KP_REASON_NONE && (profiling->outcomes[last] == 0 || is_skipped_unfiltered(last)))
         last--;
-    hint_filter(profiling, last);
-    return list_kernels(profiling, err);
+    struct kp_ran_kernels ran = {.filter = &profiling->job->plan.filter,
+                                 .words = profiling->job->words};
+    if (!kp_array_reserve(&ran.kernels, profiling->kernels.count))
+        return kp_fail_nomem(err);
+    for (size_t i = 0; i < profiling->kernels.count; i++)
+        ran.kernels.items[ran.kernels.count++] = &profiling->kernels.items[i]->names;
+    hint_filter(profiling, &ran, last);
+    enum kp_status status = kp_hint_list_kernels(&ran, err);
+    kp_array_free(&ran.kernels);
+    return status;
 }

@@ -42,8 +42,9 @@ class Top(LiveCase):
 
     def test_a_name_filter_narrows_the_list(self):
         self.assertEqual(list(self.top(1, "-k", "regex:tiny")), ["tiny_latency"])
-        self.assertIn("No kernels were profiled",
-                      self.live("--top", 1, "-k", "absent", program=PROGRAM).stdout)
+        self.assertRegex(self.live("--top", 1, "-k", "tiny_latncy", program=PROGRAM).stdout,
+                         r"(?s)No kernels were profiled.*Try: \S*kprof --top 1 -k tiny_latency "
+                         r".*Available Kernels:\n1\. tiny_latency\n")
 
     def test_warm_up_can_be_left_out(self):
         found = self.top(1, "--profile-from-start", "off", program=(
