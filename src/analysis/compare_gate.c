@@ -104,6 +104,12 @@ static enum answer test_mean(struct trial *trial, const struct kp_gate_term *ter
 
 /* A sum over a run that lacks some of its work would pass for a gain. */
 static enum answer test_wholeness(struct trial *trial) {
+    const char *parts[2];
+    for (size_t side = 0; side < 2; side++)
+        parts[side] = kp_text_or(
+            kp_run_fact(&trial->comparison->runs[side].source->run, KP_TIMELINE_PART_FACT), "");
+    if (strcmp(parts[KP_BEFORE], parts[KP_AFTER]) != 0)
+        return tell(trial, NOT_KNOWN, "the runs were not saved as the same part of a timeline");
     for (size_t side = 0; side < 2; side++) {
         const struct kp_source *source = trial->comparison->runs[side].source;
         const struct kp_trace_stats *stats = trial->comparison->work->sides[side].stats;

@@ -34,7 +34,7 @@ enum kp_status kp_summary_take_timeline(struct kp_summary *summary, struct kp_st
     KP_TRY(kp_trace_open(store, NULL, &trace, err));
     /* Shares of what a filter left would be too large. */
     enum kp_status status =
-        trace->lacks_kernels ? KP_OK : kp_trace_stats_compute(trace, &stats, err);
+        trace->lacks_kernels || trace->is_part ? KP_OK : kp_trace_stats_compute(trace, &stats, err);
     if (status == KP_OK && stats && !take_rows(summary, &stats->kernels))
         status = kp_fail_nomem(err);
     summary->traced_devices = stats ? stats->device_count : 0;

@@ -252,7 +252,7 @@ class Compare(harness.Case):
                     "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1, 9)")
         self.kprof("compare", whole, calls, "--fail-if", "run.kernel_time > +5%", status=1)
 
-    def test_findings_are_not_gone_from_a_timeline_that_lacks_kernels(self):
+    def test_a_saved_part_of_a_timeline_is_no_gain(self):
         program = Program()
         for _ in range(20):
             program.copy(1, 1 << 26, 5_000_000, host=PAGEABLE)
@@ -263,6 +263,10 @@ class Compare(harness.Case):
         found = json.loads(self.kprof("compare", whole, "part.kprof", "--format", "json").stdout)
         self.assertEqual(found["findings_lost"], [])
         self.assertIn("pageable_copies", found["findings_unjudged"])
+        self.kprof("trace", "-i", whole, "--to", "0.05", "-o", "start")
+        self.assertIn("not saved as the same part", self.error(
+            "compare", whole, "start.kprof", "--fail-if", "run.kernel_time > +5%"))
+        self.kprof("compare", "start.kprof", "start.kprof", "--fail-if", "run.kernel_time > +5%")
 
     def test_mistakes_in_a_condition(self):
         for condition, want in {
