@@ -113,8 +113,10 @@ static void check_stopped(void) {
 static void forget_object(void) {
     si_names_free(&live->metrics);
     free(live->values);
-    if (live->hardware_lock >= 0)
+    if (live->hardware_lock >= 0) {
+        flock(live->hardware_lock, LOCK_UN); /* A forked child may have a copy of it open. */
         close(live->hardware_lock);
+    }
     live = NULL;
     si_collector_release();
 }
