@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -176,50 +177,75 @@ static void run_spin(const struct si_command *command) {
 /* Holds back each thing that a blocking call can wait for, then lets them all go. */
 struct blocker {
     uint64_t ns;
-    _Atomic bool ready;
-    pthread_mutex_t mutex;
+    pid_t waiter;
+    _Atomic bool ready, is_calling;
+    pthread_mutex_t mutex, condition_mutex;
+    pthread_cond_t condition;
+    bool is_over; /* under condition_mutex */
     sem_t semaphore;
     int pipe[2];
 };
+
+static bool is_asleep(pid_t thread) {
+    char path[64], text[512] = "";
+    snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || syscall(SYS_read, file, text, sizeof(text) - 1) <= 0)
+        si_die("cannot read %s", path);
+    close(file);
+    return strstr(text, ") S ") != NULL;
+}
 
 static void *unblock_later(void *argument) {
     struct blocker *blocker = argument;
     pthread_mutex_lock(&blocker->mutex);
     blocker->ready = true;
+    /* The time counts from inside the call, however late the waiter gets there. */
+    while (!blocker->is_calling || !is_asleep(blocker->waiter))
+        doze(MS / 5);
     doze(blocker->ns);
     pthread_mutex_unlock(&blocker->mutex);
     sem_post(&blocker->semaphore);
     close(blocker->pipe[1]);
+    pthread_mutex_lock(&blocker->condition_mutex);
+    blocker->is_over = true;
+    pthread_cond_signal(&blocker->condition);
+    pthread_mutex_unlock(&blocker->condition_mutex);
     return NULL;
 }
 
+static void wait_for_condition(struct blocker *blocker) {
+    struct timespec never = from_ns(INT64_MAX);
+    pthread_mutex_lock(&blocker->condition_mutex);
+    while (!blocker->is_over)
+        pthread_cond_timedwait(&blocker->condition, &blocker->condition_mutex, &never);
+    pthread_mutex_unlock(&blocker->condition_mutex);
+}
+
 static void block_on_peer(const char *call, uint64_t ns) {
-    struct blocker blocker = {.ns = ns, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    struct blocker blocker = {.ns = ns,
+                              .waiter = gettid(),
+                              .mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .condition_mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .condition = PTHREAD_COND_INITIALIZER};
     pthread_t peer;
     if (sem_init(&blocker.semaphore, 0, 0) != 0 || pipe(blocker.pipe) != 0 ||
         pthread_create(&peer, NULL, unblock_later, &blocker) != 0)
         si_die("cannot prepare to block");
     while (!blocker.ready)
         doze(MS / 100);
+    blocker.is_calling = true;
     char byte;
     if (si_is(call, "sem_wait"))
         sem_wait(&blocker.semaphore);
+    else if (si_is(call, "pthread_cond_timedwait"))
+        wait_for_condition(&blocker);
     else if (si_is(call, "pthread_mutex_lock") && pthread_mutex_lock(&blocker.mutex) == 0)
         pthread_mutex_unlock(&blocker.mutex);
     else if (!si_is(call, "read") || read(blocker.pipe[0], &byte, 1) != 0)
         si_die("cannot block in %s", call);
     pthread_join(peer, NULL);
     close(blocker.pipe[0]);
-}
-
-static void wait_for_condition(uint64_t ns) {
-    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
-    struct timespec until = from_ns(now_ns(CLOCK_REALTIME) + ns);
-    pthread_mutex_lock(&mutex);
-    while (pthread_cond_timedwait(&never, &mutex, &until) == 0)
-        continue;
-    pthread_mutex_unlock(&mutex);
 }
 
 static void run_block(const struct si_command *command) {
@@ -234,8 +260,6 @@ static void run_block(const struct si_command *command) {
         poll(NULL, 0, (int)ms);
     else if (si_is(call, "select"))
         select(0, NULL, NULL, NULL, &(struct timeval){time.tv_sec, time.tv_nsec / 1000});
-    else if (si_is(call, "pthread_cond_timedwait"))
-        wait_for_condition(ms * MS);
     else
         block_on_peer(call, ms * MS);
 }
