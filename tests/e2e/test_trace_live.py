@@ -230,13 +230,13 @@ class Losses(TraceCase):
 
     def test_finished_work_is_kept_while_later_work_is_queued(self):
         found = self.trace(program="repeat 200 { launch k }; launch stuck;"
-                           "await-call cuptiActivityFlushAll 2; raise KILL",
+                           "await-call cuptiActivityFlushAll +2; raise KILL",
                            scenario="kernel stuck ns=forever", status=128 + signal.SIGKILL)
         self.assertGreater(by_name(found["kernels"])["k"], 150)
 
     def test_a_crash_keeps_what_was_flushed(self):
         found = self.trace(program="repeat 5 { launch k }; sync;"
-                           "await-call cuptiActivityFlushAll 2; raise KILL",
+                           "await-call cuptiActivityFlushAll +2; raise KILL",
                            status=128 + signal.SIGKILL)
         self.assertEqual((by_name(found["kernels"]), found["complete"]), ({"k": 5}, False))
 

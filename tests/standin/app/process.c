@@ -86,17 +86,19 @@ static void run_post(const struct si_command *command) {
     app_define("post", app_text(command, 1), (void *)command->words);
 }
 
-static bool has_happened(const struct si_command *command) {
+static void run_await(const struct si_command *command) {
     const char *name = app_text(command, 1);
-    if (si_is(command->words[0], "await"))
-        return app_find("post", name) != NULL;
-    if (si_is(command->words[0], "await-file"))
-        return access(name, F_OK) == 0;
-    return standin_call_count(name) >= (command->count > 2 ? si_number(command->words[2]) : 1);
+    bool is_file = si_is(command->words[0], "await-file");
+    while (is_file ? access(name, F_OK) != 0 : !app_find("post", name))
+        doze(MS / 5);
 }
 
-static void run_await(const struct si_command *command) {
-    while (!has_happened(command))
+static void run_await_call(const struct si_command *command) {
+    const char *name = app_text(command, 1);
+    const char *count = command->count > 2 ? command->words[2] : "1";
+    uint64_t wanted =
+        *count == '+' ? standin_call_count(name) + si_number(count + 1) : si_number(count);
+    while (standin_call_count(name) < wanted)
         doze(MS / 5);
 }
 
@@ -297,7 +299,7 @@ const struct app_command app_process_commands[] = {
     {"join", run_join, ""},
     {"post", run_post, ""},
     {"await", run_await, ""},
-    {"await-call", run_await, ""},
+    {"await-call", run_await_call, ""},
     {"await-file", run_await, ""},
     {"fork", run_fork, ""},
     {"spawn", run_fork, ""},
