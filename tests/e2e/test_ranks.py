@@ -12,6 +12,7 @@ from standin import APP, LiveCase, main
 
 ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
 STEPS = 6
+MINUTE = 60 * 10**9
 
 
 def finding_ids(page):
@@ -209,9 +210,11 @@ class Merge(Case):
 @unittest.skipUnless(shutil.which("mpirun") and shutil.which("ompi_info"), "needs Open MPI")
 class UnderMpi(LiveCase):
     def four_ranks(self, *command):
-        self.scenario("kernel gemm like=compute ns=200000\nkernel nccl* ns=400000\n"
-                      "when OMPI_COMM_WORLD_RANK=2 kernel gemm like=compute ns=500000\n"
-                      "when OMPI_COMM_WORLD_RANK=2 kernel nccl* ns=100000\n")
+        # Kernels this long keep the queue full, so a rank that loses the CPU leaves no gap.
+        self.scenario(f"""switch instant
+            kernel gemm like=compute ns={2 * MINUTE}; kernel nccl* ns={4 * MINUTE}
+            when OMPI_COMM_WORLD_RANK=2 kernel gemm like=compute ns={5 * MINUTE}
+            when OMPI_COMM_WORLD_RANK=2 kernel nccl* ns={MINUTE}""")
         self.env.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
         done = subprocess.run(["mpirun", "--oversubscribe", "-np", "4", KPROF, *command, "-o",
                                "rank%q{OMPI_COMM_WORLD_RANK}", APP,
@@ -225,7 +228,8 @@ class UnderMpi(LiveCase):
         page = self.json("-i", "job.kprof", "--page", "ranks")
         self.assertEqual([(rank["rank"], rank["kernels"], rank["compute_ns"])
                           for rank in page["ranks"]],
-                         [(0, 6, 600000), (1, 6, 600000), (2, 6, 1500000), (3, 6, 600000)])
+                         [(0, 6, 6 * MINUTE), (1, 6, 6 * MINUTE), (2, 6, 15 * MINUTE),
+                          (3, 6, 6 * MINUTE)])
         return page
 
     def test_profiled_ranks_merge_into_a_report_that_names_the_slow_one(self):
@@ -233,7 +237,7 @@ class UnderMpi(LiveCase):
 
     def test_traced_ranks_also_show_the_waits(self):
         self.assertEqual([rank["waited_ns"] for rank in self.four_ranks("trace")["ranks"]],
-                         [600000, 600000, 0, 600000])
+                         [6 * MINUTE, 6 * MINUTE, 0, 6 * MINUTE])
 
 
 if __name__ == "__main__":
