@@ -76,13 +76,16 @@ class MainJob(LiveCase):
         self.assertFalse((self.dir / "ran").exists())
 
     def test_a_damaged_spool_keeps_the_rest_and_counts_the_loss(self):
-        self.live(*CHEAP, "--keep-spool", "kept", program=FIVE)
+        # A short name could also be spelt by a pid, a time or a checksum.
+        self.live(*CHEAP, "--keep-spool", "kept", program="repeat 5 { launch kernel_%i }")
         [spool] = (self.dir / "kept").glob("*.spool")
         data = bytearray(spool.read_bytes())
-        data[data.rindex(b"k2\0", 0, data.rindex(b"every-pass", 0, data.index(b"k3\0")))] ^= 1
-        spool.write_bytes(data[:data.index(b"k4\0")])
+        third_cache = data.rindex(b"every-pass", 0, data.index(b"kernel_3"))
+        data[data.rindex(b"kernel_2", 0, third_cache)] ^= 1
+        spool.write_bytes(data[:data.index(b"kernel_4")])
         document = self.json("-i", "kept")
-        self.assertEqual([launch["kernel"] for launch in document["launches"]], ["k0", "k1", "k3"])
+        self.assertEqual([launch["kernel"] for launch in document["launches"]],
+                         ["kernel_0", "kernel_1", "kernel_3"])
         self.assertFalse(document["complete"])
         self.assertRegex(str(document["notices"]), "damaged in 1 place.*1 torn record")
         spool.unlink()
