@@ -204,7 +204,8 @@ class Losses(TraceCase):
         [spool] = (self.dir / "kept").glob("*.spool")
         whole = spool.read_bytes()
         middle = len(whole) // 2
-        for content in (whole[:-1000], whole[:middle] + b"\xff" * 9 + whole[middle + 9:]):
+        # Records are multiples of 8 bytes, so this cut tears one wherever the flushes fell.
+        for content in (whole[:-1001], whole[:middle] + b"\xff" * 9 + whole[middle + 9:]):
             spool.write_bytes(content)
             found = self.saved("kept")
             self.assertGreater(found["unusable_records"], 0)
