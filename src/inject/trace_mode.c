@@ -119,9 +119,29 @@ static void open_window(int64_t start_ns) {
     pthread_mutex_unlock(&window.lock);
 }
 
+static void flush(bool forced) {
+    kp_trace_nvtx_flush();
+    kp_activity_flush(forced);
+}
+
+static void write_close(int64_t end_ns, bool is_last) {
+    kp_batch_write_one(&(struct kp_host_entry){
+        .type = KP_ENTRY_CLOSE, .start_ns = end_ns, .end_ns = end_ns, .code = is_last});
+}
+
+/* kprof may end the program on reading this, so finished work is not left to a tick. An NVTX range
+ * may close when CUPTI is gone, or while another thread is inside cuInit. */
+static void announce_last_close(int64_t end_ns) {
+    if (!kp_collector_is_detached() &&
+        kp_collector.driver.cuCtxGetCurrent(&(CUcontext){0}) == CUDA_SUCCESS)
+        flush(false);
+    write_close(end_ns, true);
+}
+
 /* With `at_deadline`, only if --duration has run out. Work that is queued is still reported. */
 static void close_window(bool at_deadline) {
     int64_t end_ns = kp_clock_ns(CLOCK_REALTIME);
+    bool was_last = false;
     pthread_mutex_lock(&window.lock);
     if (at_deadline ? end_ns >= window.deadline_ns : window.is_open && settings.range_limit >= 0) {
         window.is_over =
@@ -131,14 +151,14 @@ static void close_window(bool at_deadline) {
                  i++)
                 (void)kp_collector.cupti.cuptiActivityDisable(cuda_kinds[i].kind);
             kp_trace_nvtx_switch(false);
-            kp_batch_write_one(&(struct kp_host_entry){.type = KP_ENTRY_CLOSE,
-                                                       .start_ns = end_ns,
-                                                       .end_ns = end_ns,
-                                                       .code = window.is_over});
+            write_close(end_ns, false);
+            was_last = window.is_over;
         }
         window.is_open = false;
     }
     pthread_mutex_unlock(&window.lock);
+    if (was_last)
+        announce_last_close(end_ns);
 }
 
 static void open_if_due(void) {
@@ -151,11 +171,6 @@ static void open_if_due(void) {
 static void start_capture(int64_t start_ns) {
     if (!settings.delay_ns || start_ns >= settings.epoch_ns + settings.delay_ns)
         open_window(start_ns);
-}
-
-static void flush(bool forced) {
-    kp_trace_nvtx_flush();
-    kp_activity_flush(forced);
 }
 
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {

@@ -34,8 +34,8 @@ enum kp_entry_type {
     KP_ENTRY_RANGE_END, /* of the range that was pushed or started with its `id` */
     KP_ENTRY_THREAD_NAME,
     /* Written at once, so they come before the events that they bound. Tracing runs from start_ns
-     * until end_ns, the end of --duration, or until a CLOSE, whose `code` is 1 if it is the last.
-     */
+     * until end_ns, the end of --duration, or until a CLOSE. The last CLOSE comes again, with a
+     * `code` of 1, after a flush. */
     KP_ENTRY_OPEN,
     KP_ENTRY_CLOSE,
 

@@ -259,6 +259,7 @@ class Losses(TraceCase):
 
 
 class Windows(TraceCase):
+    ONCE = "launch before; profiler-start; launch only; sync; profiler-stop"
     TWICE = ("launch before; profiler-start; launch first; profiler-stop; launch between; sync; "
              "sleep 20; profiler-start; launch second; profiler-stop; launch after")
 
@@ -286,7 +287,14 @@ class Windows(TraceCase):
 
     def test_stop_shutdown_ends_the_program(self):
         self.assertEqual(self.kernels("-c", "cudaProfilerApi", "--capture-range-end=stop-shutdown",
-                                      program=self.TWICE + "; pause"), ["first"])
+                                      program=f"{self.ONCE}; {self.TWICE}; pause"), ["only"])
+
+    def test_the_last_ranges_finished_work_is_written_as_it_closes(self):
+        for args, program in (
+                (["-c", "cudaProfilerApi"], self.ONCE),
+                (["-c", "nvtx", "-p", "hot"], "push hot; launch only; sync; pop")):
+            self.assertEqual(self.kernels(*args, "--capture-range-end=stop", status=137,
+                                          program=f"{program}; raise KILL"), ["only"])
 
     def test_delay_and_duration(self):
         found = self.trace("--delay", "0.3", "-d", "2", "--print-gpu-trace",
