@@ -2,6 +2,7 @@
 #include "app/app.h"
 #include "core/control.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <poll.h>
@@ -43,6 +44,18 @@ static struct timespec from_ns(uint64_t ns) {
 static void doze(uint64_t ns) {
     struct timespec time = from_ns(ns);
     syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time, NULL);
+}
+
+/* Or gone. */
+static bool is_asleep(pid_t thread) {
+    char path[64], text[512] = "";
+    snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return true;
+    long length = syscall(SYS_read, file, text, sizeof(text) - 1);
+    close(file);
+    return length <= 0 || strstr(text, ") S ");
 }
 
 static void run_repeat(const struct si_command *command) {
@@ -109,7 +122,24 @@ static void run_exec(const struct si_command *command) {
     si_die("cannot run the program again");
 }
 
+/* GCC 12's AddressSanitizer does not take its locks around a fork. If another thread holds one, as
+ * it does while it starts, the child hangs in malloc or in the leak check. */
+static void let_other_threads_settle(void) {
+#ifdef __SANITIZE_ADDRESS__
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads)
+        si_die("cannot list the threads");
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        while (thread != gettid() && !is_asleep(thread))
+            doze(MS / 5);
+    }
+    closedir(threads);
+#endif
+}
+
 static void run_fork(const struct si_command *command) {
+    let_other_threads_settle();
     pid_t child = fork();
     if (child < 0)
         si_die("cannot fork");
@@ -187,16 +217,6 @@ struct blocker {
     sem_t semaphore;
     int pipe[2];
 };
-
-static bool is_asleep(pid_t thread) {
-    char path[64], text[512] = "";
-    snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0 || syscall(SYS_read, file, text, sizeof(text) - 1) <= 0)
-        si_die("cannot read %s", path);
-    close(file);
-    return strstr(text, ") S ") != NULL;
-}
 
 static void *unblock_later(void *argument) {
     struct blocker *blocker = argument;
