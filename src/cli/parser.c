@@ -40,15 +40,35 @@ bool kp_option_walk_next(struct kp_option_walk *walk) {
     return false;
 }
 
+static bool is_called(const struct kp_option *option, const char *name) {
+    return strcmp(option->name, name) == 0 || kp_choices_find(option->aliases, name) >= 0;
+}
+
+static bool has_option(const struct kp_command *command, const char *name) {
+    for (struct kp_option_walk walk = {.command = command}; kp_option_walk_next(&walk);)
+        if (is_called(walk.option, name))
+            return true;
+    return false;
+}
+
+/* The main command before any other, since those only borrow its options. NULL for none. */
+static const struct kp_command *find_owner(const char *name) {
+    const struct kp_command *main_command = kp_command_find("profile");
+    if (has_option(main_command, name))
+        return main_command;
+    for (const struct kp_command *const *command = kp_commands; *command; command++)
+        if (has_option(*command, name))
+            return *command;
+    return NULL;
+}
+
 static enum kp_status refuse_unknown(const struct kp_command *command, const char *name,
                                      struct kp_error *err) {
-    for (const struct kp_command *const *other = kp_commands; *other; other++)
-        for (struct kp_option_walk walk = {.command = *other}; kp_option_walk_next(&walk);)
-            if (strcmp(walk.option->name, name) == 0)
-                return kp_fail(err, KP_ERR_USAGE,
-                               "--%s is an option of `kprof %s`, not of `kprof %s`; see "
-                               "`kprof %s --help`",
-                               name, (*other)->name, command->name, (*other)->name);
+    const struct kp_command *owner = find_owner(name);
+    if (owner)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "--%s is an option of `kprof %s`, not of `kprof %s`; see `kprof %s --help`",
+                       name, owner->name, command->name, owner->name);
     struct kp_nearest nearest = {.typed = name};
     for (struct kp_option_walk walk = {.command = command}; kp_option_walk_next(&walk);)
         kp_nearest_offer(&nearest, walk.option->name);
@@ -66,7 +86,7 @@ static enum kp_status find_by_name(const struct kp_command *command, const char 
     size_t candidate_count = 0;
     for (struct kp_option_walk walk = {.command = command}; kp_option_walk_next(&walk);) {
         const struct kp_option *option = walk.option;
-        if (strcmp(option->name, name) == 0 || kp_choices_find(option->aliases, name) >= 0) {
+        if (is_called(option, name)) {
             *found = walk;
             return KP_OK;
         }
