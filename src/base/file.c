@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,8 +36,7 @@ void kp_file_error(struct kp_error *err, int code, const char *verb, const char 
                  remedy_for(code));
 }
 
-/* Devices, pipes and /dev/stdout cannot be replaced. */
-static bool is_written_in_place(const char *path) {
+bool kp_output_is_in_place(const char *path) {
     struct stat existing;
     bool is_descriptor = kp_text_starts(path, "/dev/std") || kp_text_starts(path, "/dev/fd/") ||
                          kp_text_starts(path, "/proc/");
@@ -44,7 +44,7 @@ static bool is_written_in_place(const char *path) {
 }
 
 static enum kp_status open_stream(struct kp_output *output, struct kp_error *err) {
-    bool in_place = is_written_in_place(output->name);
+    bool in_place = kp_output_is_in_place(output->name);
     bool exists = access(output->name, F_OK) == 0;
     if (!in_place) {
         output->target = exists ? realpath(output->name, NULL) : strdup(output->name);
@@ -72,7 +72,7 @@ enum kp_status kp_output_check(const char *path, struct kp_error *err) {
     struct stat existing;
     if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))
         return kp_fail_file(err, EISDIR, "write", path);
-    if (is_written_in_place(path))
+    if (kp_output_is_in_place(path))
         return access(path, W_OK) == 0 ? KP_OK : kp_fail_file(err, errno, "write", path);
     char *trial = NULL;
     KP_TRY(kp_temp_beside(path, &trial, err));
@@ -99,13 +99,50 @@ enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,
     return status;
 }
 
+/* Where a file that does not exist yet would be made. */
+struct place {
+    struct stat folder;
+    char path[PATH_MAX];
+    const char *name;
+};
+
+static bool find_place(const char *path, struct place *place) {
+    enum { MOST_LINKS = 40 };
+    char target[PATH_MAX];
+    size_t start = 0;
+    for (int links = 0; links < MOST_LINKS; links++) {
+        size_t room = sizeof(place->path) - start;
+        if ((size_t)snprintf(place->path + start, room, "%s", path) >= room)
+            return false;
+        const char *slash = strrchr(place->path, '/');
+        start = slash ? (size_t)(slash + 1 - place->path) : 0;
+        ssize_t length = readlink(place->path, target, sizeof(target) - 1);
+        if (length < 0) {
+            place->name = place->path + start;
+            snprintf(target, sizeof(target), "%.*s", (int)start, place->path);
+            return stat(kp_text_or(target, "."), &place->folder) == 0;
+        }
+        target[length] = '\0';
+        path = target;
+        start = target[0] == '/' ? 0 : start;
+    }
+    return false;
+}
+
+static bool is_one_inode(const struct stat *left, const struct stat *right) {
+    return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
+}
+
 bool kp_file_is_same(const char *path, const char *other) {
     struct stat left, right;
     if (!other)
         return false;
-    if (stat(path, &left) != 0 || stat(other, &right) != 0)
+    if (stat(path, &left) == 0 && stat(other, &right) == 0)
+        return (S_ISREG(left.st_mode) || S_ISDIR(left.st_mode)) && is_one_inode(&left, &right);
+    struct place first, second;
+    if (!find_place(path, &first) || !find_place(other, &second))
         return strcmp(path, other) == 0;
-    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+    return is_one_inode(&first.folder, &second.folder) && strcmp(first.name, second.name) == 0;
 }
 
 enum kp_status kp_file_read(const char *path, size_t limit, struct kp_buf *out,

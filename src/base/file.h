@@ -34,6 +34,9 @@ struct kp_output {
 /* path, which is borrowed, may be NULL or "-" for standard output. */
 enum kp_status kp_output_open(const char *path, struct kp_output *output, struct kp_error *err);
 
+/* Devices, pipes and /dev/stdout cannot be replaced, so a document is appended to them. */
+bool kp_output_is_in_place(const char *path);
+
 /* Fails now if kp_output_open would, and leaves no trace. */
 enum kp_status kp_output_check(const char *path, struct kp_error *err);
 
@@ -42,7 +45,7 @@ enum kp_status kp_output_check(const char *path, struct kp_error *err);
 enum kp_status kp_output_close(struct kp_output *output, enum kp_status status,
                                struct kp_error *err);
 
-/* Whether two names mean one regular file, or would. `other` may be NULL. */
+/* Whether two names mean one regular file or folder, or would. `other` may be NULL. */
 bool kp_file_is_same(const char *path, const char *other);
 
 /* Appends the file to out. One of more than `limit` bytes is KP_ERR_INPUT. */

@@ -1,11 +1,9 @@
 #include "base/log.h"
 
 #include "base/file.h"
-#include "base/path_pattern.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -19,18 +17,10 @@ void kp_log_set_stream(FILE *stream) {
     log_stream = stream;
 }
 
-enum kp_status kp_log_open(const char *pattern, struct kp_error *err) {
-    if (strcmp(pattern, "stdout") == 0 || strcmp(pattern, "stderr") == 0) {
-        log_stream = strcmp(pattern, "stdout") == 0 ? stdout : stderr;
-        return KP_OK;
-    }
-    char *path = NULL;
-    KP_TRY(kp_path_expand(pattern, NULL, &path, err));
+enum kp_status kp_log_open(const char *path, struct kp_error *err) {
     kp_log_close();
     log_stream = opened_file = fopen(path, "we");
-    enum kp_status status = opened_file ? KP_OK : kp_fail_file(err, errno, "write", path);
-    free(path);
-    return status;
+    return opened_file ? KP_OK : kp_fail_file(err, errno, "write", path);
 }
 
 void kp_log_close(void) {

@@ -10,8 +10,8 @@
 
 /* Standard error until told otherwise. The stream stays the caller's. */
 void kp_log_set_stream(FILE *stream);
-/* For --log-file: "stdout", "stderr", or a name as in path_pattern.h. kp_log_close ends it. */
-enum kp_status kp_log_open(const char *pattern, struct kp_error *err);
+/* Empties the file, and logs to it until kp_log_close. */
+enum kp_status kp_log_open(const char *path, struct kp_error *err);
 void kp_log_close(void);
 FILE *kp_log_stream(void);
 /* Drops kp_log_info lines and the progress line. */

@@ -1,11 +1,13 @@
 /* kprof compare: two runs side by side, and a gate for CI. */
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "cli/files.h"
 #include "cli/import_options.h"
+#include "cli/input.h"
 #include "cli/listing.h"
 #include "cli/narrow.h"
+#include "cli/outputs.h"
 #include "cli/print_options.h"
 #include "cli/trace_view.h"
 #include "render/compare_render.h"
@@ -24,9 +26,9 @@ struct settings {
     kp_strings conditions, folders;
     struct percent least;
     bool shows_all;
-    const char *output_file, *html_file;
+    struct kp_output_settings output;
     struct kp_print print;
-    struct kp_import_options import;
+    struct kp_input_settings input;
     struct kp_filter_settings filter;
 };
 
@@ -82,18 +84,6 @@ static const struct kp_option options[] = {
      .set = kp_set_flag,
      .offset = AT(shows_all),
      .help = "Show every kernel, and every metric that moved."},
-    {.name = "output-file",
-     .arg = "FILE",
-     .complete = KP_COMPLETE_FILE,
-     .set = kp_set_text,
-     .offset = AT(output_file),
-     .help = "Write the comparison to FILE instead of standard output."},
-    {.name = "html",
-     .arg = "FILE",
-     .complete = KP_COMPLETE_FILE,
-     .set = kp_set_text,
-     .offset = AT(html_file),
-     .help = "Write the HTML page to FILE, as well as the normal output."},
 };
 
 static enum kp_status check_arguments(struct job *job, const struct kp_invocation *invocation,
@@ -116,18 +106,16 @@ static enum kp_status check_arguments(struct job *job, const struct kp_invocatio
                                    (count == 1 || kp_file_is_same(job->paths[0], job->paths[1]));
     settings->compare.least_percent =
         settings->least.given ? settings->least.value : default_least_percent;
-    KP_TRY(kp_filter_settle(&settings->filter, &job->arena, err));
-    KP_TRY(kp_files_check_output(settings->output_file, job->paths[KP_BEFORE], job->paths[KP_AFTER],
-                                 err));
-    return kp_files_check_output(settings->html_file, job->paths[KP_BEFORE], job->paths[KP_AFTER],
-                                 err);
+    const struct kp_files files = {.inputs = job->paths, .input_count = KP_ARRAY_LEN(job->paths)};
+    KP_TRY(kp_outputs_prepare(&settings->output, files, &job->arena, err));
+    return kp_filter_settle(&settings->filter, &job->arena, err);
 }
 
 static enum kp_status open_input(struct job *job, size_t side, struct kp_error *err) {
     struct settings *settings = job->settings;
     struct kp_source **source = &job->sources[side];
-    settings->import.library = job->library;
-    KP_TRY(kp_import_open(job->paths[side], &settings->import, source, err));
+    settings->input.import.library = job->library;
+    KP_TRY(kp_input_open(job->paths[side], &settings->input, source, err));
     if (kp_store_has_trace((*source)->store)) {
         struct kp_trace_view view = {.print = &settings->print,
                                      .trace_print = &(struct kp_trace_print){0},
@@ -140,30 +128,56 @@ static enum kp_status open_input(struct job *job, size_t side, struct kp_error *
     return (*source)->launch_count ? kp_source_narrow(source, &settings->filter, err) : KP_OK;
 }
 
-static enum kp_status write_page(const struct job *job, enum kp_format format, const char *path,
-                                 struct kp_error *err) {
-    struct kp_output output = {0};
-    struct kp_print print = job->settings->print;
-    KP_TRY(kp_output_open(path, &output, err));
-    print.format = format;
-    kp_print_fit(&print, output.stream);
-    struct kp_compare_page page = {&job->comparison, &job->gate, &print, job->settings->shows_all};
-    struct kp_out out = {.file = output.stream};
-    if (format == KP_FORMAT_JSON)
+/* The first given option that picks launches by what a timeline's filter cannot see; or NULL. */
+static const char *launch_only_filter(const struct kp_filter_settings *filter) {
+    const struct kp_filter_spec *spec = &filter->spec;
+    const char *id = kp_text_or(spec->kernel_id, "::");
+    if (filter->nvtx_include.count)
+        return "--nvtx-include";
+    if (filter->nvtx_exclude.count)
+        return "--nvtx-exclude";
+    if (spec->skip)
+        return "--launch-skip";
+    if (spec->count)
+        return "--launch-count";
+    if (spec->skip_before_match)
+        return "--launch-skip-before-match";
+    if (!kp_text_starts(id, "::") || !kp_text_ends(id, ":"))
+        return "a context, stream or invocation in --kernel-id";
+    return NULL;
+}
+
+/* The figures, and a gate on them, would be of launches that the user left out. */
+static enum kp_status check_filters(const struct job *job, struct kp_error *err) {
+    const char *option = launch_only_filter(&job->settings->filter);
+    for (size_t side = 0; option && side < 2; side++)
+        if (job->comparison.runs[side].is_timeline)
+            return kp_fail(err, KP_ERR_USAGE,
+                           "%s cannot be applied to '%s', which is compared as a timeline. Use "
+                           "--kernel-name or --devices, trace only the range with `kprof trace -c "
+                           "nvtx -p NAME`, or save a part with `kprof trace -i FILE --from TIME "
+                           "--to TIME -o PART`.",
+                           option, job->paths[side]);
+    return KP_OK;
+}
+
+static enum kp_status draw_page(const void *subject, const struct kp_print *print, FILE *file,
+                                struct kp_error *err) {
+    const struct job *job = subject;
+    struct kp_compare_page page = {&job->comparison, &job->gate, print, job->settings->shows_all};
+    struct kp_out out = {.file = file};
+    if (print->format == KP_FORMAT_JSON)
         kp_compare_json(&page, &out);
-    else if (format == KP_FORMAT_CSV)
+    else if (print->format == KP_FORMAT_CSV)
         kp_compare_csv(&page, &out);
     else
         kp_compare_prose(&page, &out);
-    KP_TRY(kp_output_close(&output, kp_out_finish(&out, KP_OK, err), err));
-    if (path && strcmp(path, "-") != 0)
-        kp_log_info("Wrote %s", path);
-    return KP_OK;
+    return kp_out_finish(&out, KP_OK, err);
 }
 
 /* Unless they were just printed as text, the warnings must reach whoever reads the log. */
 static void log_warnings(const struct job *job) {
-    if (job->settings->print.format == KP_FORMAT_TEXT && !job->settings->output_file)
+    if (job->settings->print.format == KP_FORMAT_TEXT && !job->settings->output.output_file)
         return;
     for (size_t i = 0; i < job->comparison.warnings.count; i++)
         kp_log_warning("%s", job->comparison.warnings.items[i]);
@@ -211,10 +225,9 @@ static enum kp_status compare(struct job *job, struct kp_invocation *invocation,
     const struct kp_compare_input inputs[] = {{job->sources[0], job->traces[0]},
                                               {job->sources[last], job->traces[last]}};
     KP_TRY(kp_compare(job->library, inputs, &settings->compare, &job->comparison, err));
+    KP_TRY(check_filters(job, err));
     KP_TRY(kp_gate_apply(&job->gate, &job->comparison, err));
-    if (settings->html_file)
-        KP_TRY(write_page(job, KP_FORMAT_HTML, settings->html_file, err));
-    KP_TRY(write_page(job, settings->print.format, settings->output_file, err));
+    KP_TRY(kp_outputs_write(&settings->output, &settings->print, false, draw_page, job, err));
     log_warnings(job);
     return judge(&job->gate, &invocation->exit_status, err);
 }
@@ -237,9 +250,11 @@ static const struct kp_option_group group = {"Comparing", options, KP_ARRAY_LEN(
 
 static const struct kp_option_use groups[] = {
     {&group, 0},
+    {&kp_output_group, AT(output)},
     {&kp_format_options, AT(print)},
     {&kp_filter_group, AT(filter)},
-    {&kp_import_group, AT(import)},
+    {&kp_import_group, AT(input.import)},
+    {&kp_input_spool_group, AT(input)},
     {&kp_folder_group, AT(folders)},
 };
 

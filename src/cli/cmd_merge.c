@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/import_options.h"
+#include "cli/input.h"
 #include "cli/listing.h"
+#include "cli/outputs.h"
 #include "cli/print_options.h"
 #include "import/input_file.h"
 #include "render/ranks.h"
@@ -15,9 +17,10 @@
 
 struct settings {
     const char *report;
-    bool overwrite, quiet;
+    bool overwrite;
+    struct kp_output_settings output;
     struct kp_print print;
-    struct kp_import_options import;
+    struct kp_input_settings input;
     kp_strings folders;
 };
 
@@ -25,22 +28,27 @@ struct job {
     struct settings *settings;
     char *const *files;
     size_t file_count;
-    char *path;
     struct kp_names identities, base_names;
     struct kp_library *library;
     struct kp_merge *merge;
     struct kp_source *merged;
+    struct kp_arena arena;
 };
 
 /* A file named twice, or the last merge's result caught by a wildcard, would double the totals. */
 static enum kp_status check_files(struct job *job, struct kp_error *err) {
     struct stat output, file;
-    bool output_exists = stat(job->path, &output) == 0;
+    bool output_exists = stat(job->settings->report, &output) == 0;
     for (size_t i = 0; i < job->file_count; i++) {
         const char *name = job->files[i];
         if (kp_names_add(&job->base_names, kp_input_file_base_name(name)) == KP_NONE)
             return kp_fail_nomem(err);
-        if (stat(name, &file) != 0)
+        char *found = kp_path_find_report(name);
+        if (!found)
+            return kp_fail_nomem(err);
+        bool exists = stat(found, &file) == 0;
+        free(found);
+        if (!exists)
             continue;
         if (output_exists && file.st_dev == output.st_dev && file.st_ino == output.st_ino)
             return kp_fail(err, KP_ERR_USAGE,
@@ -61,20 +69,35 @@ static enum kp_status check_files(struct job *job, struct kp_error *err) {
 static enum kp_status add_file(struct job *job, const char *name, struct kp_error *err) {
     struct kp_source *source;
     bool base_names_differ = kp_names_count(&job->base_names) == job->file_count;
-    KP_TRY(kp_import_open(name, &job->settings->import, &source, err));
-    enum kp_status status = kp_merge_add(
-        job->merge, source, base_names_differ ? kp_input_file_base_name(name) : name, err);
+    KP_TRY(kp_input_open(name, &job->settings->input, &source, err));
+    const char *label = base_names_differ ? kp_text_or(kp_input_file_base_name(name), name) : name;
+    enum kp_status status = kp_merge_add(job->merge, source, label, err);
     kp_source_close(source);
     return status;
 }
 
+static enum kp_status draw_page(const void *subject, const struct kp_print *print, FILE *file,
+                                struct kp_error *err) {
+    const struct job *job = subject;
+    return kp_render_ranks(job->merged, job->library, print, file, err);
+}
+
+static bool is_page_wanted(const struct settings *settings) {
+    return !settings->output.quiet || settings->output.output_file ||
+           settings->print.format != KP_FORMAT_TEXT;
+}
+
 static enum kp_status merge_files(struct job *job, struct kp_error *err) {
     struct settings *settings = job->settings;
-    KP_TRY(kp_path_expand(settings->report, KP_REPORT_SUFFIX, &job->path, err));
+    KP_TRY(kp_files_expand(&settings->report, KP_REPORT_SUFFIX, &job->arena, err));
+    const struct kp_files files = {.inputs = (const char *const *)job->files,
+                                   .input_count = job->file_count,
+                                   .report = settings->report};
+    KP_TRY(kp_outputs_prepare(&settings->output, files, &job->arena, err));
     KP_TRY(check_files(job, err));
     KP_TRY(kp_library_load(settings->folders.items, settings->folders.count, &job->library, err));
-    settings->import.library = job->library;
-    struct kp_store_target target = {.path = job->path, .overwrite = settings->overwrite};
+    settings->input.import.library = job->library;
+    struct kp_store_target target = {.path = settings->report, .overwrite = settings->overwrite};
     KP_TRY(kp_merge_begin(&target, &job->merge, err));
     for (size_t i = 0; i < job->file_count; i++) {
         kp_log_progress("Merging file %zu of %zu", i + 1, job->file_count);
@@ -85,11 +108,9 @@ static enum kp_status merge_files(struct job *job, struct kp_error *err) {
     job->merge = NULL;
     KP_TRY(kp_merge_finish(merge, &job->merged, err));
     kp_log_info("Merged %zu file%s into %s", job->file_count, kp_plural(job->file_count),
-                job->path);
-    if (settings->quiet)
-        return KP_OK;
-    kp_print_fit(&settings->print, stdout);
-    return kp_render_ranks(job->merged, job->library, &settings->print, stdout, err);
+                settings->report);
+    return kp_outputs_write(&settings->output, &settings->print, !is_page_wanted(settings),
+                            draw_page, job, err);
 }
 
 static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err) {
@@ -100,7 +121,6 @@ static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err
         return kp_fail(err, KP_ERR_USAGE, "merge needs %s, as in 'kprof merge -o job rank*.kprof'",
                        job.file_count ? "a name for the result" : "the reports to join");
     KP_TRY(kp_render_ranks_check(&job.settings->print, err));
-    kp_log_set_quiet(job.settings->quiet);
     enum kp_status status = merge_files(&job, err);
     kp_log_progress_end();
     kp_source_close(job.merged);
@@ -108,7 +128,7 @@ static enum kp_status run(struct kp_invocation *invocation, struct kp_error *err
     kp_library_free(job.library);
     kp_names_free(&job.identities);
     kp_names_free(&job.base_names);
-    free(job.path);
+    kp_arena_free(&job.arena);
     return status;
 }
 
@@ -120,17 +140,14 @@ static const struct kp_option file_options[] = {
      .complete = KP_COMPLETE_FILE,
      .set = kp_set_text,
      .offset = offsetof(struct settings, report),
-     .help = "Save the joined report, as FILE.kprof."},
+     .help = "Save the joined report, as FILE.kprof.",
+     .man = "With --quiet, the ranks page is printed only if a format or a file is named."},
     {.name = "force-overwrite",
      .aliases = "force",
      .letter = 'f',
      .set = kp_set_flag,
      .offset = offsetof(struct settings, overwrite),
      .help = "Let -o replace an existing report."},
-    {.name = "quiet",
-     .set = kp_set_flag,
-     .offset = offsetof(struct settings, quiet),
-     .help = "Only write the report; do not print the ranks page."},
 };
 
 static const struct kp_option_group file_group = {
@@ -138,8 +155,10 @@ static const struct kp_option_group file_group = {
 
 static const struct kp_option_use groups[] = {
     {&file_group, 0},
+    {&kp_output_group, offsetof(struct settings, output)},
     {&kp_format_options, offsetof(struct settings, print)},
-    {&kp_import_group, offsetof(struct settings, import)},
+    {&kp_import_group, offsetof(struct settings, input.import)},
+    {&kp_input_spool_group, offsetof(struct settings, input)},
     {&kp_folder_group, offsetof(struct settings, folders)},
 };
 

@@ -83,6 +83,7 @@ static const struct kp_option file_options[] = {
      .offset = AT(log_file),
      .help = "Send status lines, and a text or CSV page, to FILE, stdout or stderr."},
     {.name = "quiet",
+     .letter = 'q',
      .set = kp_set_flag,
      .offset = AT(quiet),
      .help = "Print no status lines other than warnings and errors."},
@@ -158,14 +159,20 @@ static const struct kp_option_use groups[] = {
 static enum kp_status prepare(struct kp_profile *profile, struct kp_error *err) {
     struct kp_profile_settings *settings = profile->settings;
     kp_log_set_quiet(settings->quiet);
-    if (settings->log_file)
-        KP_TRY(kp_files_open_log(settings->log_file, settings->input, err));
-    else if (profile->invocation->operand_count && kp_profile_shares_stdout(settings) &&
-             !settings->input && !kp_catalogue_is_asked(&settings->catalogue))
+    if (!settings->log_file && profile->invocation->operand_count &&
+        kp_profile_shares_stdout(settings) && !settings->input &&
+        !kp_catalogue_is_asked(&settings->catalogue))
         kp_log_set_stream(stdout);
     KP_TRY(kp_files_expand(&settings->report, KP_REPORT_SUFFIX, &profile->arena, err));
     KP_TRY(kp_files_expand(&settings->output_file, NULL, &profile->arena, err));
     KP_TRY(kp_files_expand(&settings->html_file, NULL, &profile->arena, err));
+    const struct kp_files files = {.inputs = &settings->input,
+                                   .input_count = 1,
+                                   .report = settings->report,
+                                   .page = settings->output_file,
+                                   .html = settings->html_file,
+                                   .log = settings->log_file};
+    KP_TRY(kp_files_prepare(&files, &profile->arena, err));
     KP_TRY(kp_filter_settle(&settings->filter, &profile->arena, err));
     KP_TRY(kp_source_settle(&settings->source, settings->input, &settings->print, err));
     KP_TRY(kp_library_load(settings->section_folders.items, settings->section_folders.count,

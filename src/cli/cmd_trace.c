@@ -74,9 +74,14 @@ static enum kp_status settle_files(struct tracer *tracer, struct kp_error *err) 
             return kp_fail(err, KP_ERR_USAGE, "'%s' exists; add -f to replace it, or change -o",
                            tracer->sqlite_file);
     }
-    KP_TRY(kp_files_check_output(tracer->sqlite_file, options->input, options->report, err));
-    KP_TRY(kp_files_check_output(options->output_file, options->input, options->report, err));
-    return kp_files_check_output(options->html_file, options->input, options->report, err);
+    const struct kp_files files = {.inputs = &options->input,
+                                   .input_count = 1,
+                                   .report = options->report,
+                                   .page = options->output_file,
+                                   .html = options->html_file,
+                                   .database = tracer->sqlite_file,
+                                   .log = options->log_file};
+    return kp_files_prepare(&files, &tracer->arena, err);
 }
 
 /* Everything that can be refused before a program runs or a file is read. */
@@ -84,7 +89,6 @@ static enum kp_status prepare(struct tracer *tracer, struct kp_error *err) {
     struct kp_trace_options *options = tracer->options;
     kp_log_set_quiet(options->quiet);
     KP_TRY(apply_verb(tracer, err));
-    KP_TRY(kp_files_open_log(options->log_file, options->input, err));
     KP_TRY(settle_files(tracer, err));
     KP_TRY(kp_library_load(options->section_folders.items, options->section_folders.count,
                            &tracer->library, err));

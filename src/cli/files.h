@@ -1,4 +1,4 @@
-/* files.h: how the commands that run programs treat their reports, logs and pages. */
+/* files.h: how the commands treat their reports, logs and pages. */
 #ifndef KP_CLI_FILES_H
 #define KP_CLI_FILES_H
 
@@ -11,13 +11,19 @@
 enum kp_status kp_files_expand(const char **name, const char *suffix, struct kp_arena *arena,
                                struct kp_error *err);
 
-/* Refuses an output that could not be written, or that is one of the two files of measurements.
- * Any of the three may be NULL. */
-enum kp_status kp_files_check_output(const char *path, const char *measured,
-                                     const char *also_measured, struct kp_error *err);
+/* The files that one command reads and writes. Any name may be NULL. */
+struct kp_files {
+    const char *const *inputs;
+    size_t input_count;
+    const char *report, *page, *html, *database; /* expanded */
+    const char *log;                             /* as typed: a pattern, stdout or stderr */
+};
 
-/* Opens the log of --log-file, if `path` is not NULL, unless that would empty the input. */
-enum kp_status kp_files_open_log(const char *path, const char *input, struct kp_error *err);
+/* Refuses any output that would replace a report, an input or another output, or that could not be
+ * written, and opens the log. Whether `report` may replace a file is for -f to say. Call it before
+ * any report is open, since closing a file drops SQLite's locks on it. */
+enum kp_status kp_files_prepare(const struct kp_files *files, struct kp_arena *arena,
+                                struct kp_error *err);
 
 /* The live report of a run: at `path` or, if that is NULL, as the user's last run. */
 enum kp_status kp_files_create_report(const char *path, bool overwrite, struct kp_arena *arena,

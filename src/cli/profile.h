@@ -44,7 +44,7 @@ enum kp_status kp_profile_stored(struct kp_profile *profile, struct kp_error *er
 /* Whether the program's output and status lines may go to standard output. */
 bool kp_profile_shares_stdout(const struct kp_profile_settings *settings);
 
-/* Refuses a page or a file that could not be written, before any time is spent on a run. */
+/* Refuses a page that could not be drawn, before any time is spent on a run. */
 enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct kp_error *err);
 
 /* Whether it is the source's timeline that is to be shown, and not its launches. */

@@ -1,7 +1,6 @@
 /* Picks the page and where it goes. */
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/files.h"
 #include "cli/profile.h"
 #include "render/ranks.h"
 #include "render/render.h"
@@ -68,8 +67,7 @@ enum kp_status kp_profile_check_outputs(const struct kp_profile *profile, struct
         return refuse_timeline(err);
     else
         KP_TRY(kp_trace_view_check(&view, err));
-    KP_TRY(kp_files_check_output(settings->output_file, settings->input, settings->report, err));
-    return kp_files_check_output(settings->html_file, settings->input, settings->report, err);
+    return KP_OK;
 }
 
 static enum kp_status draw(struct kp_profile *profile, struct kp_source *source,

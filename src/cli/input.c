@@ -1,0 +1,41 @@
+#include "cli/input.h"
+
+#include "cli/files.h"
+
+static const struct kp_option options[] = {
+    {.name = "cupti",
+     .arg = "PATH",
+     .complete = KP_COMPLETE_FILE,
+     .set = kp_set_text,
+     .offset = offsetof(struct kp_input_settings, cupti),
+     .help = "Evaluate a kept spool with this CUPTI library, or the one in this folder."},
+};
+
+const struct kp_option_group kp_input_spool_group = {"Reading kept spools", options,
+                                                     KP_ARRAY_LEN(options), false};
+
+static enum kp_status open_spool(const char *folder, const struct kp_input_settings *settings,
+                                 struct kp_source **out, struct kp_error *err) {
+    struct kp_invocation recorded = {0}; /* its exit status is not the reader's */
+    KP_TRY(kp_files_open_spool(&recorded, folder, settings->cupti, &settings->sampling, out, err));
+    if (!*out)
+        return kp_fail(err, KP_ERR_INPUT,
+                       "the recording in '%s' holds no launch and no event; record the program "
+                       "again, or leave the folder out",
+                       folder);
+    enum kp_status status = kp_store_set_name((*out)->store, folder, err);
+    if (status == KP_OK) {
+        (*out)->name = kp_store_name((*out)->store);
+    } else {
+        kp_source_close(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+enum kp_status kp_input_open(const char *path, const struct kp_input_settings *settings,
+                             struct kp_source **out, struct kp_error *err) {
+    *out = NULL;
+    return kp_files_is_spool(path) ? open_spool(path, settings, out, err)
+                                   : kp_import_open(path, &settings->import, out, err);
+}

@@ -1,0 +1,22 @@
+/* input.h: opens whatever -i takes: a report, an export, or a kept spool of either kind. */
+#ifndef KP_CLI_INPUT_H
+#define KP_CLI_INPUT_H
+
+#include "cli/options.h"
+#include "import/import.h"
+#include "record/sample_run.h"
+
+struct kp_input_settings {
+    struct kp_import_options import;
+    const char *cupti;             /* evaluates a spool; NULL for the usual search */
+    struct kp_sample_job sampling; /* where a spool's source files may be */
+};
+
+/* --cupti, for a command that has no run of its own. */
+extern const struct kp_option_group kp_input_spool_group;
+
+/* On KP_OK the caller owns *out. A spool in which nothing was recorded is KP_ERR_INPUT. */
+enum kp_status kp_input_open(const char *path, const struct kp_input_settings *settings,
+                             struct kp_source **out, struct kp_error *err);
+
+#endif
