@@ -1,43 +1,19 @@
 /* A comparison for programs: JSON and CSV, in base units. */
 #include "render/compare_render.h"
 #include "render/csv.h"
-#include "render/json.h"
+#include "render/json_parts.h"
 
 static const char *const side_keys[] = {"before", "after"};
 
 static void write_texts(struct kp_json *json, const char *key, const kp_strings *texts) {
-    kp_json_array(json, key);
-    for (size_t i = 0; i < texts->count; i++)
-        kp_json_string(json, NULL, texts->items[i]);
-    kp_json_end(json);
-}
-
-static void write_size(struct kp_json *json, const char *key, const int64_t size[3]) {
-    if (size[0] == KP_UNKNOWN) {
-        kp_json_null(json, key);
-        return;
-    }
-    kp_json_array_line(json, key);
-    for (size_t i = 0; i < 3; i++)
-        kp_json_known(json, NULL, size[i]);
-    kp_json_end(json);
+    kp_json_texts(json, key, texts->items, texts->count);
 }
 
 static void write_conclusions(struct kp_json *json, const struct kp_group *group) {
-    write_size(json, "grid", group->launch.grid);
-    write_size(json, "block", group->launch.block);
-    kp_json_object_line(json, "verdict");
-    kp_json_string(json, "bound", group->verdict.bound);
-    kp_json_bool(json, "saturated", group->verdict.saturated);
-    kp_json_string(json, "unit", group->verdict.unit);
-    kp_json_number(json, "percent", group->verdict.percent);
-    kp_json_bool(json, "provisional", group->verdict.provisional);
-    kp_json_end(json);
-    kp_json_array_line(json, "findings");
-    for (size_t i = 0; i < group->finding_count; i++)
-        if (!group->findings[i].minor)
-            kp_json_string(json, NULL, group->findings[i].id);
-    kp_json_end(json);
+    kp_json_shape(json, "grid", group->launch.grid);
+    kp_json_shape(json, "block", group->launch.block);
+    kp_json_verdict(json, &group->verdict);
+    kp_json_findings(json, group->findings, group->finding_count);
 }
 
 static void write_side(struct kp_json *json, const struct kp_pair *pair, size_t side) {
@@ -133,18 +109,17 @@ static void write_conditions(struct kp_json *json, const struct kp_gate *gate) {
 void kp_compare_json(const struct kp_compare_page *page, struct kp_out *out) {
     const struct kp_comparison *comparison = page->comparison;
     struct kp_json json = {.out = out};
-    kp_json_object(&json, NULL);
-    kp_json_integer(&json, "schema", 1);
+    kp_json_begin_schema(&json);
     for (size_t side = 0; side < 2; side++) {
         const struct kp_compared_run *run = &comparison->runs[side];
-        kp_json_object_line(&json, side_keys[side]);
+        kp_json_object(&json, side_keys[side]);
         kp_json_string(&json, "file", run->source->name);
-        kp_json_string(&json, "kind", run->is_timeline ? "trace" : "profile");
-        kp_json_string(&json, "origin", kp_origin_name(run->source->run.origin));
+        kp_json_string(&json, "basis", run->is_timeline ? "timeline" : "launches");
         kp_json_string(&json, "device", *run->devices ? run->devices : NULL);
+        kp_json_run(&json, &run->source->run);
         kp_json_end(&json);
     }
-    write_texts(&json, "warnings", &comparison->warnings);
+    write_texts(&json, "caveats", &comparison->warnings);
     write_conditions(&json, page->gate);
     write_changes(&json, "totals", comparison->totals, KP_TOTAL_COUNT);
     write_finding_changes(&json, &comparison->findings);
@@ -153,19 +128,15 @@ void kp_compare_json(const struct kp_compare_page *page, struct kp_out *out) {
     kp_json_end(&json);
 }
 
-static void csv_number(struct kp_csv *csv, double number) {
-    kp_csv_quoted(csv, "%s", kp_number_exact(number).text);
-}
-
 static void csv_change(struct kp_csv *csv, const char *kernel, const struct kp_change *change) {
     if (!change->sides[KP_BEFORE].count && !change->sides[KP_AFTER].count)
         return;
     kp_csv_text(csv, kernel);
     kp_csv_text(csv, change->name);
     kp_csv_text(csv, change->unit);
-    csv_number(csv, change->sides[KP_BEFORE].median);
-    csv_number(csv, change->sides[KP_AFTER].median);
-    csv_number(csv, change->noise);
+    kp_csv_number(csv, change->sides[KP_BEFORE].median);
+    kp_csv_number(csv, change->sides[KP_AFTER].median);
+    kp_csv_number(csv, change->noise);
     kp_csv_text(csv, kp_trend_name(change->trend));
     kp_csv_end_row(csv);
 }
@@ -186,8 +157,8 @@ static void csv_pairs(struct kp_csv *csv, const kp_pairs *pairs) {
 }
 
 void kp_compare_csv(const struct kp_compare_page *page, struct kp_out *out) {
-    static const char *const titles[] = {"Kernel", "Metric Name", "Metric Unit", "Before",
-                                         "After",  "Noise",       "Change"};
+    static const char *const titles[] = {"Kernel Name", "Metric Name", "Metric Unit", "Before",
+                                         "After",       "Noise",       "Change"};
     struct kp_csv csv = {.out = out};
     kp_csv_texts(&csv, titles, KP_ARRAY_LEN(titles));
     kp_csv_end_row(&csv);

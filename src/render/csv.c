@@ -1,7 +1,9 @@
 #include "render/csv.h"
 
+#include "base/units.h"
 #include "render/escape.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void start_field(struct kp_csv *csv, const char *quote) {
@@ -52,6 +54,28 @@ void kp_csv_bare(struct kp_csv *csv, const char *format, ...) {
     va_start(args, format);
     put_own(csv, "", format, args);
     va_end(args);
+}
+
+void kp_csv_digits(struct kp_csv *csv, const char *digits, bool fraction) {
+    const char *padding = "";
+    if (digits[strspn(digits, "-.0123456789")] == '\0') {
+        const char *point = strchr(digits, '.');
+        size_t decimals = point ? strlen(point + 1) : 0;
+        /* Three decimals could be read as a group of thousands. */
+        padding = decimals == 1 || decimals == 3 ? "0" : !point && fraction ? ".00" : "";
+    }
+    kp_csv_quoted(csv, "%s%s", digits, padding);
+}
+
+void kp_csv_number(struct kp_csv *csv, double number) {
+    kp_csv_digits(csv, kp_number_exact(number).text, false);
+}
+
+void kp_csv_known(struct kp_csv *csv, int64_t number) {
+    if (number >= 0)
+        kp_csv_quoted(csv, "%" PRId64, number);
+    else
+        kp_csv_text(csv, NULL);
 }
 
 void kp_csv_end_row(struct kp_csv *csv) {

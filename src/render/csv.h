@@ -4,6 +4,8 @@
 
 #include "render/out.h"
 
+#include <stdint.h>
+
 struct kp_csv {
     struct kp_out *out;
     bool in_row; /* private */
@@ -17,6 +19,13 @@ void kp_csv_texts(struct kp_csv *csv, const char *const *texts, size_t count);
 /* Text of kprof's own, such as a number, which is neither escaped nor guarded: quoted, or bare. */
 void kp_csv_quoted(struct kp_csv *csv, const char *format, ...) KP_PRINTF(2, 3);
 void kp_csv_bare(struct kp_csv *csv, const char *format, ...) KP_PRINTF(2, 3);
+
+/* Quoted, with every digit, or n/a. The second form takes the digits, and with `fraction` gives a
+ * whole number decimals too. */
+void kp_csv_number(struct kp_csv *csv, double number);
+void kp_csv_digits(struct kp_csv *csv, const char *digits, bool fraction);
+/* Part of an identity: empty if it is negative. */
+void kp_csv_known(struct kp_csv *csv, int64_t number);
 
 void kp_csv_end_row(struct kp_csv *csv);
 

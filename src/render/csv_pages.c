@@ -21,14 +21,7 @@ static void put_number(struct kp_csv *csv, const struct kp_print *print, double 
     struct kp_number_text number = kp_number_exact(value / factor);
     if (factor != 1 && isfinite(value)) /* the division's own error is in the last digits */
         snprintf(number.text, sizeof(number.text), "%.15g", value / factor);
-    const char *padding = "";
-    if (isfinite(value) && !strchr(number.text, 'e')) {
-        const char *point = strchr(number.text, '.');
-        size_t decimals = point ? strlen(point + 1) : 0;
-        /* Three decimals could be read as a group of thousands. */
-        padding = decimals == 1 || decimals == 3 ? "0" : !point && print->fractions ? ".00" : "";
-    }
-    kp_csv_quoted(csv, "%s%s", number.text, padding);
+    kp_csv_digits(csv, number.text, print->fractions);
 }
 
 static void put_value(struct kp_csv *csv, const struct kp_print *print, struct kp_value value,
@@ -39,16 +32,9 @@ static void put_value(struct kp_csv *csv, const struct kp_print *print, struct k
         put_number(csv, print, kp_value_is_number(value) ? value.number : NAN, factor);
 }
 
-static void put_known(struct kp_csv *csv, int64_t number) {
-    if (number >= 0)
-        kp_csv_quoted(csv, "%" PRId64, number);
-    else
-        kp_csv_text(csv, NULL);
-}
-
 static void put_owner(struct kp_csv *csv, const struct kp_print *print,
                       const struct kp_launch *launch) {
-    put_known(csv, launch->process->pid);
+    kp_csv_known(csv, launch->process->pid);
     kp_csv_text(csv, launch->process->name);
     kp_csv_text(csv, launch->process->host);
     kp_csv_text(csv, kp_print_kernel_name(print, launch->kernel));
@@ -57,16 +43,16 @@ static void put_owner(struct kp_csv *csv, const struct kp_print *print,
 static void put_place(struct kp_csv *csv, const struct kp_launch *launch) {
     kp_csv_text(csv, kp_shape_text(launch->block).text);
     kp_csv_text(csv, kp_shape_text(launch->grid).text);
-    put_known(csv, launch->device->ordinal);
+    kp_csv_known(csv, launch->device->ordinal);
     kp_csv_text(csv, kp_cc_text(launch->device).text);
 }
 
 static void put_identity(struct kp_csv *csv, const struct kp_print *print,
                          const struct kp_launch *launch) {
-    put_known(csv, launch->id);
+    kp_csv_known(csv, launch->id);
     put_owner(csv, print, launch);
-    put_known(csv, launch->context);
-    put_known(csv, launch->stream);
+    kp_csv_known(csv, launch->context);
+    kp_csv_known(csv, launch->stream);
     put_place(csv, launch);
 }
 
@@ -286,7 +272,7 @@ enum kp_status kp_csv_summary(const struct kp_renderer *renderer, struct kp_erro
         kp_csv_text(&csv, has_top ? group->findings[0].id : NULL);
         put_number(&csv, print, has_top ? group->findings[0].gain_percent : NAN, 1);
         put_number(&csv, print, group->program_gain_percent, 1);
-        put_known(&csv, group->launch.id);
+        kp_csv_known(&csv, group->launch.id);
         kp_csv_text(&csv, group->launch.nvtx);
         kp_csv_quoted(&csv, "%" PRIu64, group->timed_calls);
         kp_csv_end_row(&csv);
@@ -307,10 +293,10 @@ enum kp_status kp_csv_session(const struct kp_renderer *renderer, struct kp_erro
     put_pair(&csv, "Attribute", "Value");
     put_pair(&csv, "origin", kp_origin_name(run->origin));
     put_pair(&csv, "complete", run->complete ? "yes" : "no");
-    put_pair(&csv, "launches", kp_phrase_of("%zu", renderer->source->launch_count).text);
+    put_pair(&csv, "launch_count", kp_phrase_of("%zu", renderer->source->launch_count).text);
     for (size_t i = 0; i < run->fact_count; i++)
         put_pair(&csv, run->facts[i].key, run->facts[i].value);
     for (size_t i = 0; i < run->notice_count; i++)
-        put_pair(&csv, run->notices[i].is_warning ? "warning" : "note", run->notices[i].text);
+        put_pair(&csv, run->notices[i].is_warning ? "warning" : "info", run->notices[i].text);
     return KP_OK;
 }

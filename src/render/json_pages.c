@@ -6,38 +6,6 @@
 #include "render/json.h"
 #include "render/wording.h"
 
-enum { SCHEMA = 1 };
-
-void kp_json_begin_document(struct kp_json *json, const struct kp_run *run) {
-    kp_json_object(json, NULL);
-    kp_json_integer(json, "schema", SCHEMA);
-    kp_json_string(json, "origin", kp_origin_name(run->origin));
-    kp_json_bool(json, "complete", run->complete);
-    kp_json_object(json, "run");
-    for (size_t i = 0; i < run->fact_count; i++)
-        kp_json_string(json, run->facts[i].key, run->facts[i].value);
-    kp_json_end(json);
-    kp_json_array(json, "notices");
-    for (size_t i = 0; i < run->notice_count; i++) {
-        kp_json_object_line(json, NULL);
-        kp_json_string(json, "severity", run->notices[i].is_warning ? "warning" : "info");
-        kp_json_string(json, "text", run->notices[i].text);
-        kp_json_end(json);
-    }
-    kp_json_end(json);
-}
-
-static void put_shape(struct kp_json *json, const char *key, const int64_t size[3]) {
-    if (size[0] < 0) {
-        kp_json_null(json, key);
-        return;
-    }
-    kp_json_array_line(json, key);
-    for (size_t i = 0; i < 3; i++)
-        kp_json_known(json, NULL, size[i]);
-    kp_json_end(json);
-}
-
 static void put_process(struct kp_json *json, const char *key, const struct kp_process *process) {
     kp_json_object_line(json, key);
     kp_json_known(json, "pid", process->pid);
@@ -59,67 +27,19 @@ static void put_identity(struct kp_json *json, const struct kp_print *print,
     kp_json_string(json, "function", launch->kernel->function);
     kp_json_string(json, "mangled", launch->kernel->mangled);
     put_process(json, "process", launch->process);
-    kp_json_string(json, "device", launch->device->name);
-    kp_json_known(json, "device_id", launch->device->ordinal);
+    kp_json_device(json, launch->device->name, launch->device->ordinal);
     kp_json_string(json, "chip", launch->device->chip);
     put_cc(json, launch->device);
     kp_json_known(json, "context", launch->context);
     kp_json_known(json, "stream", launch->stream);
-    put_shape(json, "grid", launch->grid);
-    put_shape(json, "block", launch->block);
+    kp_json_shape(json, "grid", launch->grid);
+    kp_json_shape(json, "block", launch->block);
     kp_json_string(json, "nvtx", launch->nvtx);
     kp_json_known(json, "passes", launch->passes);
     kp_json_string(json, "cache", launch->cache);
     kp_json_string(json, "skipped", launch->skipped);
     kp_json_string(json, "caveat", launch->caveat);
     kp_json_integer(json, "calls", (int64_t)kp_launch_calls(launch));
-}
-
-static void put_verdict(struct kp_json *json, const struct kp_verdict *verdict) {
-    kp_json_object(json, "verdict");
-    kp_json_string(json, "bound", verdict->bound);
-    kp_json_bool(json, "saturated", verdict->saturated);
-    kp_json_bool(json, "provisional", verdict->provisional);
-    kp_json_string(json, "unit", verdict->unit);
-    kp_json_number(json, "percent", verdict->percent);
-    kp_json_string(json, "title", verdict->title);
-    kp_json_string(json, "text", verdict->text);
-    kp_json_string(json, "advice", verdict->advice);
-    kp_json_end(json);
-}
-
-static const char *key_of(const struct kp_row *row) {
-    return kp_text_or(row->metric, row->label);
-}
-
-/* A lower bound never stands under the exact metric's name. */
-static void put_exact_values(struct kp_json *json, const char *key, const struct kp_rows *rows) {
-    kp_json_object(json, key);
-    for (size_t i = 0; i < rows->count; i++) {
-        if (rows->items[i].lower_bound)
-            kp_json_null(json, key_of(&rows->items[i]));
-        else
-            kp_json_value(json, key_of(&rows->items[i]), rows->items[i].value);
-    }
-    kp_json_end(json);
-}
-
-void kp_json_findings(struct kp_json *json, const struct kp_finding *findings, size_t count) {
-    kp_json_array(json, "findings");
-    for (const struct kp_finding *finding = findings; count-- > 0; finding++) {
-        kp_json_object(json, NULL);
-        kp_json_string(json, "id", finding->id);
-        kp_json_string(json, "title", kp_finding_title(finding));
-        kp_json_string(json, "section", finding->section);
-        kp_json_string(json, "severity", kp_severity_name(finding->severity));
-        kp_json_bool(json, "minor", finding->minor);
-        kp_json_number(json, "gain_percent", finding->gain_percent);
-        kp_json_string(json, "text", finding->text);
-        kp_json_string(json, "advice", finding->advice);
-        put_exact_values(json, "evidence", &finding->evidence);
-        kp_json_end(json);
-    }
-    kp_json_end(json);
 }
 
 static void put_rows(struct kp_json *json, const struct kp_rows *rows) {
@@ -235,23 +155,23 @@ static void put_section(struct kp_json *json, const struct kp_print *print,
 }
 
 static void put_values(struct kp_json *json, const struct kp_rows *values) {
-    put_exact_values(json, "metrics", values);
+    kp_json_exact_values(json, "metrics", values);
     kp_json_object(json, "missing");
     for (size_t i = 0; i < values->count; i++) {
         const struct kp_row *row = &values->items[i];
         if (row->value.missing != KP_PRESENT && kp_row_was_collected(row))
-            kp_json_string(json, key_of(row), kp_missing_name(row->value.missing));
+            kp_json_string(json, kp_json_row_key(row), kp_missing_name(row->value.missing));
     }
     kp_json_end(json);
     kp_json_object(json, "at_least");
     for (size_t i = 0; i < values->count; i++)
         if (values->items[i].lower_bound)
-            kp_json_value(json, key_of(&values->items[i]), values->items[i].value);
+            kp_json_value(json, kp_json_row_key(&values->items[i]), values->items[i].value);
     kp_json_end(json);
     kp_json_array(json, "impossible");
     for (size_t i = 0; i < values->count; i++)
         if (values->items[i].impossible)
-            kp_json_string(json, NULL, key_of(&values->items[i]));
+            kp_json_string(json, NULL, kp_json_row_key(&values->items[i]));
     kp_json_end(json);
 }
 
@@ -297,7 +217,7 @@ static void put_groups(struct kp_json *json, const struct kp_renderer *renderer)
         kp_json_object(json, "typical");
         put_identity(json, print, &group->launch);
         kp_json_end(json);
-        put_verdict(json, &group->verdict);
+        kp_json_verdict(json, &group->verdict);
         kp_json_findings(json, group->findings, group->finding_count);
         if (print->summary != KP_SUMMARY_NONE && print->page != KP_PAGE_SUMMARY)
             put_spread_rows(json, group);
@@ -321,7 +241,7 @@ enum kp_status kp_json_launches(const struct kp_renderer *renderer, struct kp_er
         kp_json_object(&json, NULL);
         put_identity(&json, renderer->print, document.launch);
         kp_json_value(&json, "duration_ns", document.duration_ns);
-        put_verdict(&json, &document.verdict);
+        kp_json_verdict(&json, &document.verdict);
         kp_json_findings(&json, document.findings, document.finding_count);
         if (!is_raw) {
             kp_json_array(&json, "sections");
@@ -335,7 +255,8 @@ enum kp_status kp_json_launches(const struct kp_renderer *renderer, struct kp_er
     kp_json_end(&json);
     kp_json_object(&json, "units");
     for (size_t i = 0; i < document.values.count; i++)
-        kp_json_string(&json, key_of(&document.values.items[i]), document.values.items[i].unit);
+        kp_json_string(&json, kp_json_row_key(&document.values.items[i]),
+                       document.values.items[i].unit);
     kp_json_end(&json);
     kp_json_end(&json);
     return KP_OK;

@@ -3,7 +3,7 @@
 #define KP_RENDER_PAGES_H
 
 #include "analysis/summary.h"
-#include "render/json.h"
+#include "render/json_parts.h"
 #include "render/writer.h"
 
 struct kp_renderer {
@@ -46,11 +46,6 @@ void kp_write_summary_table(struct kp_writer *writer, const struct kp_renderer *
 /* A group's heading, verdict, findings and charts, from its typical launch's document. */
 void kp_write_kernel(struct kp_writer *writer, const struct kp_print *print,
                      const struct kp_group *group, const struct kp_document *document);
-
-/* Opens the document's object, and writes the keys that every page has. */
-void kp_json_begin_document(struct kp_json *json, const struct kp_run *run);
-/* The key "findings". */
-void kp_json_findings(struct kp_json *json, const struct kp_finding *findings, size_t count);
 
 /* A chart in characters. `limit` is the most bars to draw. */
 void kp_text_chart(struct kp_out *out, const struct kp_chart *chart, size_t indent, size_t limit);

@@ -152,7 +152,8 @@ static void write_prose(struct kp_out *out, const struct kp_print *print, const 
 
 static void put_identity(struct kp_json *json, const struct kp_rank *rank) {
     kp_json_known(json, "rank", rank->process.rank);
-    kp_json_string(json, "name", rank->label);
+    kp_json_string(json, "label", rank->label);
+    kp_json_string(json, "name", rank->process.name);
     kp_json_string(json, "host", rank->process.host);
     kp_json_known(json, "pid", rank->process.pid);
 }
@@ -161,7 +162,7 @@ static void put_rank(struct kp_json *json, const struct kp_ranks *ranks,
                      const struct kp_rank *rank) {
     kp_json_object(json, NULL);
     put_identity(json, rank);
-    kp_json_number(json, "kernels", (double)rank->kernels);
+    kp_json_number(json, "launch_count", (double)rank->kernels);
     kp_json_number(json, "compute_ns", rank->compute_ns);
     kp_json_number(json, "communication_ns", rank->communication_ns);
     kp_json_number(json, "waited_ns", rank->waited_ns);
@@ -219,17 +220,13 @@ static void write_json(struct kp_out *out, const struct kp_run *run, const struc
 
 static void put_row(struct kp_csv *csv, const struct kp_rank *rank, double kernels,
                     const char *is_straggler) {
-    const double numbers[] = {rank->process.rank < 0 ? NAN : (double)rank->process.rank,
-                              rank->process.pid < 0 ? NAN : (double)rank->process.pid,
-                              kernels,
-                              rank->compute_ns,
-                              rank->communication_ns,
-                              rank->waited_ns,
-                              rank->copy_ns,
-                              rank->idle_ns,
+    const double numbers[] = {kernels,         rank->compute_ns, rank->communication_ns,
+                              rank->waited_ns, rank->copy_ns,    rank->idle_ns,
                               rank->span_ns};
     kp_csv_text(csv, rank->label);
     kp_csv_text(csv, rank->process.host);
+    kp_csv_known(csv, rank->process.rank);
+    kp_csv_known(csv, rank->process.pid);
     for (size_t i = 0; i < KP_ARRAY_LEN(numbers); i++)
         kp_csv_quoted(csv, "%s", kp_number_plain(numbers[i], false).text);
     kp_csv_text(csv, is_straggler);
@@ -239,9 +236,9 @@ static void put_row(struct kp_csv *csv, const struct kp_rank *rank, double kerne
 
 static void write_csv(struct kp_out *out, const struct kp_ranks *ranks) {
     static const char *const titles[] = {
-        "Name",         "Host Name",          "Rank",        "Process ID",  "Kernels",
+        "Label",        "Host Name",          "Rank",        "Process ID",  "Launches",
         "Compute (ns)", "Communication (ns)", "Waited (ns)", "Copies (ns)", "Idle (ns)",
-        "Span (ns)",    "Straggler",          "Finding"};
+        "Span (ns)",    "Straggler",          "Top Finding"};
     struct kp_csv csv = {.out = out};
     kp_csv_texts(&csv, titles, KP_ARRAY_LEN(titles));
     kp_csv_end_row(&csv);

@@ -55,13 +55,20 @@ static void json_instruction(struct kp_json *json, const struct kp_heat *heat,
     kp_json_end(json);
 }
 
+struct json_page {
+    struct kp_json *json;
+    const struct kp_print *print;
+};
+
 static void json_kernel(void *context, const struct kp_kernel *kernel, const struct kp_heat *heat) {
-    struct kp_json *json = context;
+    const struct json_page *page = context;
+    struct kp_json *json = page->json;
     const struct kp_samples *samples = &heat->samples;
     bool is_sampled = samples->launches > 0 || samples->total > 0;
     kp_json_object(json, NULL);
-    kp_json_string(json, "kernel", kernel->demangled);
+    kp_json_string(json, "name", kp_print_kernel_name(page->print, kernel));
     kp_json_string(json, "function", kernel->function);
+    kp_json_string(json, "mangled", kernel->mangled);
     kp_json_integer(json, "sampled_launches", (int64_t)samples->launches);
     kp_json_integer(json, "lost_launches", (int64_t)samples->lost_launches);
     kp_json_known(json, "dropped_samples", is_sampled ? (int64_t)samples->dropped : KP_UNKNOWN);
@@ -89,7 +96,7 @@ enum kp_status kp_source_json(const struct kp_renderer *renderer, struct kp_erro
     struct kp_json json = {.out = renderer->out};
     kp_json_begin_document(&json, &renderer->source->run);
     kp_json_array(&json, "kernels");
-    KP_TRY(kp_source_each(renderer, json_kernel, &json, err));
+    KP_TRY(kp_source_each(renderer, json_kernel, &(struct json_page){&json, renderer->print}, err));
     kp_json_end(&json);
     kp_json_end(&json);
     return KP_OK;
@@ -105,7 +112,7 @@ struct sheet {
 
 static void csv_header(struct sheet *sheet, const struct kp_names *reasons) {
     static const char *const titles[] = {"Kernel Name", "File",           "Line",    "Function",
-                                         "Offset",      "Source",         "Samples", "Percent",
+                                         "Offset",      "Source",         "Samples", "Share (%)",
                                          "Own Samples", "Guessed Samples"};
     kp_csv_texts(&sheet->csv, titles, KP_ARRAY_LEN(titles));
     for (size_t i = 0; i < kp_names_count(reasons); i++)
@@ -130,7 +137,7 @@ static void csv_row(struct sheet *sheet, const struct kp_heat_line *line,
     kp_csv_text(csv, line ? NULL : kp_phrase_of("0x%04" PRIx64, instruction->offset).text);
     kp_csv_text(csv, line ? line->text : instruction->sass);
     kp_csv_quoted(csv, "%" PRIu64, samples);
-    kp_csv_quoted(csv, "%s", kp_number_exact(kp_heat_percent(sheet->heat, samples)).text);
+    kp_csv_number(csv, kp_heat_percent(sheet->heat, samples));
     kp_csv_text(csv, line ? kp_phrase_of("%" PRIu64, line->own_samples).text : NULL);
     kp_csv_text(csv, line ? kp_phrase_of("%" PRIu64, line->guessed_samples).text : NULL);
     for (size_t i = 0; i < kp_names_count(&sheet->heat->samples.reasons); i++)

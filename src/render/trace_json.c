@@ -1,5 +1,5 @@
 /* A timeline's statistics as JSON. docs/tracing.md lists the keys, which never change. */
-#include "render/json.h"
+#include "render/json_parts.h"
 #include "render/trace_page.h"
 
 enum extra { EXTRA_NONE, EXTRA_KERNEL, EXTRA_BYTES, EXTRA_FAILURES, EXTRA_GPU_TIME };
@@ -8,13 +8,13 @@ static void write_count(struct kp_json *json, const char *key, uint64_t count) {
     kp_json_integer(json, key, (int64_t)count);
 }
 
-static void write_table(struct kp_json *json, const char *key, const struct kp_trace_table *table,
-                        enum extra extra) {
+static void write_table(struct kp_json *json, const char *key, const struct kp_print *print,
+                        const struct kp_trace_table *table, enum extra extra) {
     kp_json_array(json, key);
     for (size_t i = 0; i < table->count; i++) {
         const struct kp_trace_row *row = &table->rows[i];
         kp_json_object_line(json, NULL);
-        kp_json_string(json, "name", row->name);
+        kp_json_string(json, "name", kp_trace_row_name(print, row));
         write_count(json, "calls", row->calls);
         kp_json_integer(json, "total_ns", row->total_ns);
         kp_json_number(json, "avg_ns", row->avg_ns);
@@ -64,23 +64,11 @@ static void write_devices(struct kp_json *json, const struct kp_trace_stats *sta
 }
 
 static void write_findings(struct kp_json *json, const struct kp_trace_findings *findings) {
-    static const char *const severities[] = {"info", "advice", "warning"};
     kp_json_array(json, "findings");
     for (size_t i = 0; i < findings->count; i++) {
-        const struct kp_finding *finding = &findings->items[i].finding;
         kp_json_object(json, NULL);
-        kp_json_string(json, "id", finding->id);
-        kp_json_string(json, "title", finding->title);
-        kp_json_string(json, "severity", severities[finding->severity]);
-        kp_json_string(json, "text", finding->text);
-        kp_json_string(json, "advice", finding->advice);
-        kp_json_number(json, "saving_ns", finding->saving_ns);
+        kp_json_finding(json, &findings->items[i].finding);
         write_count(json, "device_count", findings->items[i].device_count);
-        kp_json_object_line(json, "evidence");
-        for (size_t row = 0; row < finding->evidence.count; row++)
-            kp_json_value(json, finding->evidence.items[row].metric,
-                          finding->evidence.items[row].value);
-        kp_json_end(json);
         kp_json_end(json);
     }
     kp_json_end(json);
@@ -95,9 +83,9 @@ static void write_processes(struct kp_json *json, const struct kp_trace_stats *s
         kp_json_string(json, "name", process->process->id.name);
         kp_json_string(json, "host", process->process->id.host);
         kp_json_known(json, "rank", process->process->id.rank);
-        write_count(json, "kernels", process->kernels);
+        write_count(json, "launch_count", process->kernels);
         kp_json_integer(json, "kernel_ns", process->kernel_ns);
-        write_count(json, "copies", process->copies);
+        write_count(json, "copy_count", process->copies);
         kp_json_integer(json, "copy_ns", process->copy_ns);
         write_count(json, "calls", process->calls);
         kp_json_integer(json, "call_ns", process->call_ns);
@@ -111,7 +99,7 @@ static void write_gaps(struct kp_json *json, const struct kp_trace_stats *stats)
     for (size_t i = 0; i < stats->gap_count; i++) {
         const struct kp_gap *gap = &stats->gaps[i];
         kp_json_object_line(json, NULL);
-        kp_json_known(json, "device", gap->device->ordinal);
+        kp_json_device(json, gap->device->name, gap->device->ordinal);
         kp_json_integer(json, "start_ns", gap->start_ns);
         kp_json_integer(json, "duration_ns", gap->duration_ns);
         kp_json_string(json, "before", gap->before);
@@ -131,19 +119,12 @@ static void write_failures(struct kp_json *json, const struct kp_trace_stats *st
         const struct kp_failure *failure = &stats->failures[i];
         kp_json_object_line(json, NULL);
         kp_json_string(json, "name", failure->call);
-        kp_json_integer(json, "code", failure->code);
+        kp_json_integer(json, "result", failure->code);
         kp_json_string(json, "reason", failure->code_name);
         write_count(json, "calls", failure->count);
         kp_json_integer(json, "first_ns", failure->first_ns);
         kp_json_end(json);
     }
-    kp_json_end(json);
-}
-
-static void write_triple(struct kp_json *json, const char *key, const int64_t *values) {
-    kp_json_array_line(json, key);
-    for (size_t i = 0; i < 3; i++)
-        kp_json_integer(json, NULL, values[i]);
     kp_json_end(json);
 }
 
@@ -154,8 +135,8 @@ void kp_trace_write_event_details(struct kp_json *json, const struct kp_event *e
     if (KP_KIND(event->kind) & KP_KINDS_API)
         kp_json_integer(json, "result", event->code);
     if (event->kind == KP_EVENT_KERNEL) {
-        write_triple(json, "grid", shape->grid);
-        write_triple(json, "block", shape->block);
+        kp_json_shape(json, "grid", shape->grid);
+        kp_json_shape(json, "block", shape->block);
         kp_json_known(json, "registers", shape->registers);
         kp_json_known(json, "static_shared_bytes", shape->static_shared_bytes);
         kp_json_known(json, "dynamic_shared_bytes", shape->dynamic_shared_bytes);
@@ -174,17 +155,21 @@ void kp_trace_write_event_details(struct kp_json *json, const struct kp_event *e
 
 struct listing {
     struct kp_json *json;
-    const struct kp_trace *trace;
+    const struct kp_trace_page *page;
 };
 
 static enum kp_status list_event(const struct kp_event *event, void *context,
                                  struct kp_error *err) {
     const struct listing *listing = context;
     struct kp_json *json = listing->json;
-    const struct kp_trace *trace = listing->trace;
+    const struct kp_trace *trace = listing->page->trace;
     const struct kp_track *track = &trace->tracks[event->track];
+    const char *name =
+        event->kind == KP_EVENT_KERNEL
+            ? kp_trace_kernel_name(listing->page->print, kp_trace_kernel(trace, event->name))
+            : trace->names[event->name].text;
     kp_json_object_line(json, NULL);
-    kp_json_string(json, "name", trace->names[event->name].text);
+    kp_json_string(json, "name", name);
     kp_json_string(json, "kind", kp_event_kind_name(event->kind));
     kp_json_integer(json, "start_ns", event->start_ns);
     kp_json_integer(json, "duration_ns", event->end_ns - event->start_ns);
@@ -192,7 +177,8 @@ static enum kp_status list_event(const struct kp_event *event, void *context,
     if (track->device == KP_NO_DEVICE) {
         kp_json_known(json, "thread", track->thread);
     } else {
-        kp_json_known(json, "device", trace->devices[track->device].ordinal);
+        const struct kp_trace_device *device = &trace->devices[track->device];
+        kp_json_device(json, device->name, device->ordinal);
         kp_json_known(json, "context", track->context);
         kp_json_known(json, "stream", track->stream);
     }
@@ -202,11 +188,11 @@ static enum kp_status list_event(const struct kp_event *event, void *context,
 }
 
 static enum kp_status list_events(struct kp_json *json, const char *key,
-                                  const struct kp_trace *trace, unsigned kinds,
+                                  const struct kp_trace_page *page, unsigned kinds,
                                   struct kp_error *err) {
     kp_json_array(json, key);
-    KP_TRY(kp_trace_walk(trace, &(struct kp_trace_query){.kinds = kinds}, list_event,
-                         &(struct listing){json, trace}, err));
+    KP_TRY(kp_trace_walk(page->trace, &(struct kp_trace_query){.kinds = kinds}, list_event,
+                         &(struct listing){json, page}, err));
     kp_json_end(json);
     return KP_OK;
 }
@@ -215,35 +201,28 @@ enum kp_status kp_trace_write_json(struct kp_out *out, const struct kp_trace_pag
                                    struct kp_error *err) {
     const struct kp_trace_stats *stats = page->stats;
     struct kp_json json = {.out = out};
-    kp_json_object(&json, NULL);
-    kp_json_integer(&json, "schema", 1);
-    kp_json_string(&json, "origin", kp_origin_name(page->run->origin));
-    kp_json_bool(&json, "complete", page->run->complete);
+    kp_json_begin_document(&json, page->run);
     kp_json_integer(&json, "start_ns", stats->start_ns);
     kp_json_integer(&json, "span_ns", stats->span_ns);
     write_count(&json, "events", stats->events);
     write_count(&json, "dropped_records", stats->dropped);
     write_count(&json, "unusable_records", stats->unusable);
-    write_table(&json, "kernels", &stats->kernels, EXTRA_KERNEL);
-    write_table(&json, "copies", &stats->copies, EXTRA_BYTES);
-    write_table(&json, "api", &stats->api, EXTRA_FAILURES);
-    write_table(&json, "sync", &stats->waits, EXTRA_NONE);
-    write_table(&json, "nvtx", &stats->ranges, EXTRA_GPU_TIME);
-    write_table(&json, "os", &stats->os, EXTRA_NONE);
-    write_table(&json, "overhead", &stats->overhead, EXTRA_NONE);
+    write_table(&json, "kernels", page->print, &stats->kernels, EXTRA_KERNEL);
+    write_table(&json, "copies", page->print, &stats->copies, EXTRA_BYTES);
+    write_table(&json, "api", page->print, &stats->api, EXTRA_FAILURES);
+    write_table(&json, "sync", page->print, &stats->waits, EXTRA_NONE);
+    write_table(&json, "nvtx", page->print, &stats->ranges, EXTRA_GPU_TIME);
+    write_table(&json, "os", page->print, &stats->os, EXTRA_NONE);
+    write_table(&json, "overhead", page->print, &stats->overhead, EXTRA_NONE);
     write_devices(&json, stats);
     write_processes(&json, stats);
     write_gaps(&json, stats);
     write_failures(&json, stats);
     write_findings(&json, &page->findings);
-    kp_json_array(&json, "notices");
-    for (size_t i = 0; i < page->run->notice_count; i++)
-        kp_json_string(&json, NULL, page->run->notices[i].text);
-    kp_json_end(&json);
     if (page->parts->gpu_trace)
-        KP_TRY(list_events(&json, "gpu_trace", page->trace, KP_KINDS_GPU, err));
+        KP_TRY(list_events(&json, "gpu_trace", page, KP_KINDS_GPU, err));
     if (page->parts->api_trace)
-        KP_TRY(list_events(&json, "api_trace", page->trace, KP_KINDS_API, err));
+        KP_TRY(list_events(&json, "api_trace", page, KP_KINDS_API, err));
     kp_json_end(&json);
     return KP_OK;
 }

@@ -158,8 +158,8 @@ class Compare(harness.Case):
     def test_warnings(self):
         before = launches("k", 1000, clock=1400000000)
         steady = self.document(before, launches("k", 900, clock=1410000000))
-        self.assertEqual(steady["warnings"], [])
-        warnings = self.document(before, launches("k", 900, clock=1900000000, cc="8.0"))["warnings"]
+        self.assertEqual(steady["caveats"], [])
+        warnings = self.document(before, launches("k", 900, clock=1900000000, cc="8.0"))["caveats"]
         self.assertEqual(len(warnings), 2)
         self.assertIn("compute capability 9.0 before, compute capability 8.0 after", warnings[0])
         self.assertIn("1.4 GHz before, 1.9 GHz after", warnings[1])
@@ -319,7 +319,7 @@ class Compare(harness.Case):
         database.close()
         gate = ("--fail-if", "duration > +5%", "--format", "json")
         document = json.loads(self.kprof("compare", trace, "slow.sqlite", *gate, status=3).stdout)
-        self.assertEqual(document["after"]["kind"], "trace")
+        self.assertEqual(document["after"]["basis"], "timeline")
         self.assertEqual([round(1 / kernel["speedup"], 6) for kernel in document["kernels"]],
                          [3, 1, 1, 1])
         self.assertIn("run.gpu_busy", [total["name"] for total in document["totals"]])
@@ -352,7 +352,7 @@ class Live(LiveCase):
         self.assertIn("--cache-control differs", self.kprof("compare", "a.kprof", "b.kprof").stdout)
         mixed = json.loads(self.kprof("compare", "a.kprof", "c.kprof", "--format", "json").stdout)
         self.assertEqual(mixed["kernels"][0]["matched_by"], "name")
-        self.assertIn("c.kprof is a timeline", " ".join(mixed["warnings"]))
+        self.assertIn("c.kprof is a timeline", " ".join(mixed["caveats"]))
 
 
 if __name__ == "__main__":

@@ -226,7 +226,7 @@ class UnderMpi(LiveCase):
         self.assertIn("Straggler: rank 2", text)
         self.assertIn("Synthetic", text)
         page = self.json("-i", "job.kprof", "--page", "ranks")
-        self.assertEqual([(rank["rank"], rank["kernels"], rank["compute_ns"])
+        self.assertEqual([(rank["rank"], rank["launch_count"], rank["compute_ns"])
                           for rank in page["ranks"]],
                          [(0, 6, 6 * MINUTE), (1, 6, 6 * MINUTE), (2, 6, 15 * MINUTE),
                           (3, 6, 6 * MINUTE)])

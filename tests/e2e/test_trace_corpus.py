@@ -45,6 +45,7 @@ class RealTraces(Case):
                 first = self.trace(path, "-f", "-o", "saved")
                 self.assertEqual(self.trace("saved.kprof"), first)
                 self.kprof("trace", "export", "-o", "again.sqlite", "saved.kprof")
+                first["run"]["imported-from"] = "again.sqlite"
                 self.assertEqual(self.trace("again.sqlite"), first)
                 self.assertEqual(timeline.device_times(self.dir / "again.sqlite"),
                                  timeline.device_times(path))

@@ -58,7 +58,7 @@ class Recording(TraceCase):
                                                           "dynamic_shared_bytes")],
                                  [[2, 3, 4], 40, 5000, 64])
                 self.assertEqual(by_name(found["sync"]), {"Context sync": 2})
-                self.assertEqual(any("newer" in text for text in found["notices"]),
+                self.assertEqual(any("newer" in note["text"] for note in found["notices"]),
                                  version == "future")
                 self.assertEqual((found["origin"], found["unusable_records"]), ("synthetic", 0))
 
@@ -132,7 +132,7 @@ class Recording(TraceCase):
 
     def test_failed_calls(self):
         found = self.trace(program="try launch k; launch k", scenario="fault launch-fails at=1")
-        self.assertEqual([(row["name"], row["code"]) for row in found["failed_calls"]],
+        self.assertEqual([(row["name"], row["result"]) for row in found["failed_calls"]],
                          [("cuLaunchKernel", 701)])
         self.assertEqual(found["findings"][0]["id"], "failed_calls")
 
@@ -171,7 +171,8 @@ class Recording(TraceCase):
         self.kprof("trace", "-t", "cuda,nvtx,osrt", "-o", "run", "sh", "-c", '"$0" "$1"; true', APP,
                    program)
         found = self.saved("run.kprof")
-        self.assertCountEqual([process["kernels"] for process in found["processes"]], [1, 2, 3, 4])
+        self.assertCountEqual([process["launch_count"] for process in found["processes"]],
+                              [1, 2, 3, 4])
         self.assertEqual((by_name(found["nvtx"]), found["unusable_records"]), ({"parent": 1}, 0))
         self.assertEqual(len(found["devices"]), 1)
 
