@@ -6,9 +6,7 @@
 #include "cuda/device.h"
 #include "cuda/expand.h"
 #include "cuda/groups.h"
-#include "render/csv.h"
-#include "render/json.h"
-#include "render/writer.h"
+#include "render/list_page.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -54,89 +52,23 @@ static const struct kp_option options[] = {
 const struct kp_option_group kp_catalogue_options = {"Asking CUPTI", options, KP_ARRAY_LEN(options),
                                                      false};
 
-/* A list of rows of text, in any format. */
-struct listing {
-    const struct kp_print *print;
-    const char *const *keys; /* for JSON; with one column, rows are bare strings there */
-    const struct kp_column *columns;
-    size_t count;
-    struct kp_out out;
-    struct kp_json json;
-    struct kp_csv csv;
-    struct kp_writer writer;
-};
-
-static bool is_format(const struct listing *listing, enum kp_format format) {
-    return listing->print->format == format;
+static void begin_document(struct kp_list_page *listing, const char *title, const char *chip) {
+    kp_list_page_begin(listing, title);
+    if (chip && kp_list_page_is_json(listing))
+        kp_json_string(&listing->json, "chip", chip);
 }
 
-/* For JSON it leaves the top object open, for the caller's own keys. */
-static void begin_document(struct listing *listing, const char *title, const char *chip) {
-    listing->json.out = listing->csv.out = &listing->out;
-    if (is_format(listing, KP_FORMAT_JSON)) {
-        kp_json_object(&listing->json, NULL);
-        kp_json_integer(&listing->json, "schema", 1);
-        if (chip)
-            kp_json_string(&listing->json, "chip", chip);
-    } else if (!is_format(listing, KP_FORMAT_CSV)) {
-        kp_writer_begin(&listing->writer, &listing->out, listing->print, title);
-    }
-}
-
-static void begin_rows(struct listing *listing, const char *key) {
-    if (is_format(listing, KP_FORMAT_JSON)) {
-        kp_json_array(&listing->json, key);
-    } else if (is_format(listing, KP_FORMAT_CSV)) {
-        for (size_t i = 0; i < listing->count; i++)
-            kp_csv_text(&listing->csv, listing->columns[i].title);
-        kp_csv_end_row(&listing->csv);
-    } else {
-        kp_table_begin(&listing->writer, listing->columns, listing->count);
-    }
-}
-
-static void add_row(struct listing *listing, const char *const *cells) {
-    if (is_format(listing, KP_FORMAT_CSV)) {
-        kp_csv_texts(&listing->csv, cells, listing->count);
-        kp_csv_end_row(&listing->csv);
-    } else if (!is_format(listing, KP_FORMAT_JSON)) {
-        for (size_t i = 0; i < listing->count; i++)
-            kp_table_text(&listing->writer, cells[i]);
-    } else if (listing->count == 1) {
-        kp_json_string(&listing->json, NULL, cells[0]);
-    } else {
-        kp_json_object_line(&listing->json, NULL);
-        for (size_t i = 0; i < listing->count; i++)
-            kp_json_string(&listing->json, listing->keys[i], cells[i]);
-        kp_json_end(&listing->json);
-    }
-}
-
-static enum kp_status end_document(struct listing *listing, struct kp_error *err) {
-    if (is_format(listing, KP_FORMAT_JSON)) {
-        kp_json_end(&listing->json);
-        kp_json_end(&listing->json);
-    } else if (!is_format(listing, KP_FORMAT_CSV)) {
-        kp_table_end(&listing->writer);
-        kp_writer_end(&listing->writer);
-    }
-    return kp_out_finish(&listing->out, KP_OK, err);
-}
-
-static enum kp_status list_names(struct listing *listing, const char *key, const char *title,
+static enum kp_status list_names(struct kp_list_page *listing, const char *key, const char *title,
                                  const kp_strings *names, struct kp_error *err) {
-    const struct kp_column column = {title, KP_COLUMN_TEXT};
-    listing->columns = &column;
-    listing->count = 1;
-    begin_rows(listing, key);
+    const struct kp_list_column column = {.title = title};
+    kp_list_rows_begin(listing, key, &column, 1);
     for (size_t i = 0; i < names->count; i++)
-        add_row(listing, &names->items[i]);
-    enum kp_status status = end_document(listing, err);
-    listing->columns = NULL;
-    return status;
+        kp_list_cell(listing, names->items[i]);
+    kp_list_rows_end(listing);
+    return kp_list_page_end(listing, err);
 }
 
-static enum kp_status list_chips(struct listing *listing, const struct kp_cupti *cupti,
+static enum kp_status list_chips(struct kp_list_page *listing, const struct kp_cupti *cupti,
                                  struct kp_error *err) {
     kp_strings chips = {0};
     enum kp_status status = kp_chip_list(cupti, &chips, err);
@@ -148,11 +80,11 @@ static enum kp_status list_chips(struct listing *listing, const struct kp_cupti 
     return status;
 }
 
-static void report_absent(struct listing *listing, const struct kp_passes *passes) {
+static void report_absent(struct kp_list_page *listing, const struct kp_passes *passes) {
     for (size_t i = 0; i < passes->absent.count; i++)
         if (passes->absent.items[i].note)
             kp_log_warning("%s", passes->absent.items[i].note);
-    if (!is_format(listing, KP_FORMAT_JSON))
+    if (!kp_list_page_is_json(listing))
         return;
     kp_json_array(&listing->json, "absent");
     for (size_t i = 0; i < passes->absent.count; i++) {
@@ -164,13 +96,13 @@ static void report_absent(struct listing *listing, const struct kp_passes *passe
     kp_json_end(&listing->json);
 }
 
-static enum kp_status print_plan(struct listing *listing, const struct kp_chip *chip,
+static enum kp_status print_plan(struct kp_list_page *listing, const struct kp_chip *chip,
                                  const struct kp_passes *whole, const kp_strings *metrics,
                                  unsigned passes, const char *remark, struct kp_error *err) {
     begin_document(listing, "Dry run", kp_chip_name(chip));
-    if (is_format(listing, KP_FORMAT_JSON))
+    if (kp_list_page_is_json(listing))
         kp_json_integer(&listing->json, "passes", passes);
-    else if (!is_format(listing, KP_FORMAT_CSV))
+    else if (kp_list_page_is_prose(listing))
         kp_write_paragraph(&listing->writer, "%s: %zu metric%s in %u pass%s%s.", kp_chip_name(chip),
                            metrics->count, kp_plural(metrics->count), passes,
                            passes == 1 ? "" : "es", remark);
@@ -178,7 +110,7 @@ static enum kp_status print_plan(struct listing *listing, const struct kp_chip *
     return list_names(listing, "metrics", "Metric Name", metrics, err);
 }
 
-static enum kp_status dry_run(struct listing *listing, struct kp_chip *chip,
+static enum kp_status dry_run(struct kp_list_page *listing, struct kp_chip *chip,
                               const struct kp_wants *wants, struct kp_error *err) {
     struct kp_passes passes;
     enum kp_status status = kp_passes_resolve(chip, wants, &passes, err);
@@ -188,7 +120,7 @@ static enum kp_status dry_run(struct listing *listing, struct kp_chip *chip,
     return status;
 }
 
-static enum kp_status dry_run_application(struct listing *listing, struct kp_chip *chip,
+static enum kp_status dry_run_application(struct kp_list_page *listing, struct kp_chip *chip,
                                           const struct kp_wants *wants, struct kp_error *err) {
     struct kp_arena arena = {0};
     struct kp_wants first_wants;
@@ -253,7 +185,7 @@ static enum kp_status find_typed(struct kp_chip *chip, const struct kp_wants *wa
     return status;
 }
 
-static void add_metric_rows(struct listing *listing, const struct kp_chip *chip,
+static void add_metric_rows(struct kp_list_page *listing, const struct kp_chip *chip,
                             const struct kp_base_metric *base, bool with_suffixes) {
     static const char *const kinds[] = {"Counter", "Ratio", "Throughput"};
     static const char *const plainest[] = {".sum", ".ratio", ".avg.pct_of_peak_sustained_elapsed"};
@@ -264,19 +196,20 @@ static void add_metric_rows(struct listing *listing, const struct kp_chip *chip,
         snprintf(full, sizeof(full), "%s%s", base->name,
                  with_suffixes ? suffixes->items[i] : plainest[base->kind]);
         struct kp_unit unit = kp_chip_unit(chip, full);
-        add_row(listing, (const char *const[]){with_suffixes ? full : base->name, kinds[base->kind],
-                                               unit.name, description});
+        kp_list_cell(listing, with_suffixes ? full : base->name);
+        kp_list_cell(listing, kinds[base->kind]);
+        kp_list_cell(listing, unit.name);
+        kp_list_cell(listing, description);
     }
 }
 
-static enum kp_status query_metrics(struct listing *listing, struct kp_chip *chip,
+static enum kp_status query_metrics(struct kp_list_page *listing, struct kp_chip *chip,
                                     const struct kp_wants *wants, enum kp_query_mode mode,
                                     struct kp_error *err) {
-    static const char *const keys[] = {"name", "type", "unit", "description"};
-    static const struct kp_column columns[] = {{"Metric Name", KP_COLUMN_TEXT},
-                                               {"Metric Type", KP_COLUMN_TEXT},
-                                               {"Metric Unit", KP_COLUMN_TEXT},
-                                               {"Metric Description", KP_COLUMN_TEXT}};
+    static const struct kp_list_column columns[] = {{"Metric Name", "name", false},
+                                                    {"Metric Type", "type", false},
+                                                    {"Metric Unit", "unit", false},
+                                                    {"Metric Description", "description", false}};
     struct kp_names typed = {0};
     enum kp_status status = find_typed(chip, wants, &typed, err);
     if (status == KP_OK && mode == KP_QUERY_SUFFIX && kp_names_count(&typed) == 0)
@@ -284,18 +217,16 @@ static enum kp_status query_metrics(struct listing *listing, struct kp_chip *chi
                          "--query-metrics-mode suffix expands the metrics that --metrics names; "
                          "name some, or use the mode 'all'");
     if (status == KP_OK) {
-        listing->keys = keys;
-        listing->columns = columns;
-        listing->count = KP_ARRAY_LEN(columns);
         begin_document(listing, "Metrics", kp_chip_name(chip));
-        begin_rows(listing, "metrics");
+        kp_list_rows_begin(listing, "metrics", columns, KP_ARRAY_LEN(columns));
         size_t count;
         const struct kp_base_metric *bases = kp_chip_bases(chip, &count);
         for (size_t i = 0; i < count && !kp_out_failed(&listing->out); i++)
             if (kp_names_count(&typed) ? kp_names_find(&typed, bases[i].name) != KP_NONE
                                        : !strchr(bases[i].name, '.'))
                 add_metric_rows(listing, chip, &bases[i], mode > KP_QUERY_BASE);
-        status = end_document(listing, err);
+        kp_list_rows_end(listing);
+        status = kp_list_page_end(listing, err);
     }
     kp_names_free(&typed);
     return status;
@@ -318,12 +249,9 @@ enum kp_status kp_catalogue_print(const struct kp_catalogue_settings *settings,
                                   const struct kp_run_settings *run,
                                   const struct kp_selection *selection,
                                   const struct kp_print *print, FILE *file, struct kp_error *err) {
-    if (print->format == KP_FORMAT_CHROME || print->format == KP_FORMAT_SQLITE)
-        return kp_fail(err, KP_ERR_USAGE, "the format %s is for timelines; use text, csv or json",
-                       kp_format_name(print->format));
     struct kp_cupti cupti;
     KP_TRY(kp_cupti_load_offline(&cupti, run->cupti, err));
-    struct listing listing = {.print = print, .out = {.file = file}};
+    struct kp_list_page listing = {.print = print, .out = {.file = file}};
     if (settings->list_chips)
         return list_chips(&listing, &cupti, err);
     const char *name = settings->chip;

@@ -19,7 +19,8 @@ static inline bool kp_catalogue_is_asked(const struct kp_catalogue_settings *set
            settings->query_mode != KP_QUERY_UNSET;
 }
 
-/* Prints what the settings ask for. Of `run` it reads the CUPTI override and the replay mode. */
+/* Prints the one list that is asked for. Of `run` it reads the CUPTI override and the replay mode.
+ */
 enum kp_status kp_catalogue_print(const struct kp_catalogue_settings *settings,
                                   const struct kp_run_settings *run,
                                   const struct kp_selection *selection,

@@ -181,21 +181,49 @@ static enum kp_status prepare(struct kp_profile *profile, struct kp_error *err) 
     return kp_selection_make(profile->library, &settings->request, &profile->selection, err);
 }
 
+/* Outside text, two lists would be two documents in one stream. */
+static enum kp_status check_lists(const struct kp_profile_settings *settings,
+                                  struct kp_error *err) {
+    const struct kp_catalogue_settings *catalogue = &settings->catalogue;
+    enum kp_format format = settings->print.format;
+    int from_cupti = catalogue->dry_run + catalogue->list_chips +
+                     (catalogue->query_metrics || catalogue->query_mode != KP_QUERY_UNSET);
+    int lists = from_cupti + settings->list_sets + settings->list_sections + settings->list_rules +
+                settings->list_metrics;
+    if (format == KP_FORMAT_CHROME || format == KP_FORMAT_SQLITE)
+        return kp_fail(err, KP_ERR_USAGE, "the format %s is for timelines; use text, csv or json",
+                       kp_format_name(format));
+    if (from_cupti > 1)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "--dry-run, --query-metrics and --list-chips do not go together; run kprof "
+                       "once for each");
+    if (lists > 1 && format != KP_FORMAT_TEXT)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "a document in %s holds one list; run kprof once for each",
+                       kp_format_name(format));
+    /* --dry-run is added to a whole command line, whose files it is meant to leave alone. */
+    if (!catalogue->dry_run && (settings->html_file || settings->report))
+        return kp_fail(err, KP_ERR_USAGE,
+                       "%s does not save a list; use --output-file FILE, with a --format",
+                       settings->report ? "-o" : "--html");
+    return KP_OK;
+}
+
 static enum kp_status print_lists(const struct kp_profile *profile, FILE *out,
                                   struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
-    if (settings->list_sets)
-        KP_TRY(kp_list_sets(profile->library, out, err));
-    if (settings->list_sections)
-        KP_TRY(kp_list_sections(profile->library, out, err));
-    if (settings->list_rules)
-        KP_TRY(kp_list_rules(profile->library, out, err));
-    if (settings->list_metrics)
-        KP_TRY(kp_list_metrics(profile->library, out, err));
-    if (!kp_catalogue_is_asked(&settings->catalogue))
-        return KP_OK;
     struct kp_print print = settings->print;
     kp_print_fit(&print, out);
+    if (settings->list_sets)
+        KP_TRY(kp_list_sets(profile->library, &print, out, err));
+    if (settings->list_sections)
+        KP_TRY(kp_list_sections(profile->library, &print, out, err));
+    if (settings->list_rules)
+        KP_TRY(kp_list_rules(profile->library, &print, out, err));
+    if (settings->list_metrics)
+        KP_TRY(kp_list_metrics(profile->library, &print, out, err));
+    if (!kp_catalogue_is_asked(&settings->catalogue))
+        return KP_OK;
     return kp_catalogue_print(&settings->catalogue, &settings->run, profile->selection, &print, out,
                               err);
 }
@@ -205,6 +233,7 @@ static enum kp_status do_job(struct kp_profile *profile, struct kp_error *err) {
     const struct kp_invocation *invocation = profile->invocation;
     if (settings->list_sets || settings->list_sections || settings->list_rules ||
         settings->list_metrics || kp_catalogue_is_asked(&settings->catalogue)) {
+        KP_TRY(check_lists(settings, err));
         struct kp_output output = {0};
         KP_TRY(kp_output_open(settings->output_file, &output, err));
         return kp_output_close(&output, print_lists(profile, output.stream, err), err);
@@ -218,6 +247,8 @@ static enum kp_status do_job(struct kp_profile *profile, struct kp_error *err) {
         return kp_fail(err, KP_ERR_USAGE,
                        "--top needs a program to run, as in `kprof --top 5 ./app`; for a file, "
                        "--page summary ranks the kernels");
+    if (settings->catalogue.chip)
+        kp_log_warning("--chip is ignored: it applies only to --dry-run and --query-metrics.");
     KP_TRY(kp_profile_check_outputs(profile, err));
     return invocation->operand_count ? kp_profile_live(profile, err)
                                      : kp_profile_stored(profile, err);

@@ -5,15 +5,16 @@
 
 #include "analysis/library.h"
 #include "cli/options.h"
+#include "render/print.h"
 
 #include <stdio.h>
 
 /* --section-folder, for a command whose settings hold a kp_strings. */
 extern const struct kp_option_group kp_folder_group;
 
-enum kp_status kp_list_sets(const struct kp_library *library, FILE *out, struct kp_error *err);
-enum kp_status kp_list_sections(const struct kp_library *library, FILE *out, struct kp_error *err);
-enum kp_status kp_list_rules(const struct kp_library *library, FILE *out, struct kp_error *err);
-enum kp_status kp_list_metrics(const struct kp_library *library, FILE *out, struct kp_error *err);
+typedef enum kp_status kp_lister(const struct kp_library *library, const struct kp_print *print,
+                                 FILE *out, struct kp_error *err);
+
+kp_lister kp_list_sets, kp_list_sections, kp_list_rules, kp_list_metrics;
 
 #endif
