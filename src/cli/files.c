@@ -68,7 +68,7 @@ static enum kp_status spare_output(const char *path, const char *other, struct k
         return KP_OK;
     return kp_fail(err, KP_ERR_USAGE,
                    "two outputs would be written to '%s', and one would replace the other; give "
-                   "each its own name",
+                   "one of them another name",
                    path);
 }
 

@@ -65,6 +65,9 @@ kp_setter kp_set_nothing; /* accepts the option, which asks for what kprof does 
 kp_setter kp_set_ignored; /* accepts the option with a warning that quotes its help */
 kp_setter kp_set_refused; /* fails, quoting the option's help */
 
+/* As kp_set_choice, for an enum whose first value means that the option was not given. */
+kp_setter kp_set_given_choice;
+
 struct kp_count {
     bool given;
     uint64_t value;

@@ -16,14 +16,6 @@ static enum kp_status set_page(const struct kp_option *option, const char *value
     return kp_set_choice(option, value, &print->page, err);
 }
 
-/* For an enum whose first value means that the option was not given. */
-static enum kp_status set_given_choice(const struct kp_option *option, const char *value,
-                                       void *field, struct kp_error *err) {
-    KP_TRY(kp_set_choice(option, value, field, err));
-    ++*(int *)field;
-    return KP_OK;
-}
-
 static enum kp_status set_all_details(const struct kp_option *option, const char *value,
                                       void *field, struct kp_error *err) {
     (void)option, (void)value, (void)err;
@@ -61,7 +53,7 @@ static const struct kp_option print_options[] = {
     {.name = "print-details",
      .arg = "LEVEL",
      .choices = "header|body|all",
-     .set = set_given_choice,
+     .set = kp_set_given_choice,
      FIELD(details),
      .help = "Show only the main tables (header), every table (body), or every finding too (all)."},
     {.name = "details-all",
@@ -79,7 +71,7 @@ static const struct kp_option print_options[] = {
      .aliases = "units",
      .arg = "UNITS",
      .choices = "auto|base",
-     .set = set_given_choice,
+     .set = kp_set_given_choice,
      FIELD(units),
      .help = "Scale units for reading (auto), or keep ns and byte (base).",
      .man = "Text is scaled unless told otherwise, and CSV is not. JSON is always in base units."},
@@ -87,7 +79,7 @@ static const struct kp_option print_options[] = {
      .aliases = "kernel-base",
      .arg = "NAME",
      .choices = "demangled|function|mangled",
-     .set = set_given_choice,
+     .set = kp_set_given_choice,
      FIELD(kernel_base),
      .help = "Print this form of each kernel's name."},
     {.name = "print-metric-name",

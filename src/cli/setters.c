@@ -90,6 +90,13 @@ enum kp_status kp_set_choice(const struct kp_option *option, const char *value, 
     return KP_OK;
 }
 
+enum kp_status kp_set_given_choice(const struct kp_option *option, const char *value, void *field,
+                                   struct kp_error *err) {
+    KP_TRY(kp_set_choice(option, value, field, err));
+    ++*(int *)field;
+    return KP_OK;
+}
+
 enum kp_status kp_set_number(const struct kp_option *option, const char *value, void *field,
                              struct kp_error *err) {
     size_t digits = strspn(value, "0123456789");

@@ -200,13 +200,6 @@ static enum kp_status set_details(const struct kp_option *option, const char *va
     return kp_set_choice(option, value, &print->page, err);
 }
 
-static enum kp_status set_name_form(const struct kp_option *option, const char *value, void *field,
-                                    struct kp_error *err) {
-    KP_TRY(kp_set_choice(option, value, field, err));
-    ++*(enum kp_print_kernel *)field;
-    return KP_OK;
-}
-
 static const struct kp_option output_options[] = {
     {.name = "import",
      .aliases = "import-profile",
@@ -284,13 +277,13 @@ static const struct kp_option output_options[] = {
     {.name = "print-details",
      .arg = "LEVEL",
      .choices = "header|body|all",
-     .set = kp_set_choice,
+     .set = kp_set_given_choice,
      FIELD(print.details),
      .help = "With all, leave out no row of a long table."},
     {.name = "print-kernel-base",
      .arg = "NAME",
      .choices = "demangled|function|mangled",
-     .set = set_name_form,
+     .set = kp_set_given_choice,
      FIELD(print.kernel_base),
      .help = "Print this form of each kernel's name; by default long ones are shortened in text."},
 };

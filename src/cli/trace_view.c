@@ -207,7 +207,8 @@ static enum kp_status write_documents(const struct kp_trace_page *page,
     if (!view->html_file)
         return KP_OK;
     struct kp_trace_page whole = *page;
-    whole.parts = &(struct kp_trace_print){.window = page->parts->window};
+    whole.parts = &(struct kp_trace_print){.time_unit = page->parts->time_unit,
+                                           .window = page->parts->window};
     return write_document(whole, KP_FORMAT_HTML, view->html_file, NULL, err);
 }
 

@@ -9,6 +9,15 @@
 
 enum { DEFAULT_WIDTH = 100, NARROWEST = 60, WIDEST = 160 };
 
+struct kp_scale kp_time_scale(enum kp_time_unit unit) {
+    static const struct kp_scale scales[] = {[KP_TIME_AUTO] = {"ns", 1, 0},
+                                             [KP_TIME_S] = {"s", 1e9, 9},
+                                             [KP_TIME_MS] = {"ms", 1e6, 6},
+                                             [KP_TIME_US] = {"us", 1e3, 4},
+                                             [KP_TIME_NS] = {"ns", 1, 0}};
+    return scales[unit];
+}
+
 void kp_print_fit(struct kp_print *print, FILE *file) {
     int descriptor = fileno(file);
     bool is_terminal = descriptor >= 0 && isatty(descriptor);

@@ -30,6 +30,17 @@ enum kp_page {
 };
 #define KP_PAGE_CHOICES "details|summary|raw|source|session|ranks"
 
+enum kp_time_unit { KP_TIME_AUTO, KP_TIME_S, KP_TIME_MS, KP_TIME_US, KP_TIME_NS };
+
+struct kp_scale {
+    const char *unit;
+    double size; /* in the base unit */
+    int decimals;
+};
+
+/* Its decimals keep every nanosecond. KP_TIME_AUTO counts as ns. */
+struct kp_scale kp_time_scale(enum kp_time_unit unit);
+
 struct kp_print {
     enum kp_format format;
     enum kp_page page;

@@ -211,7 +211,16 @@ void kp_table_cell(struct kp_writer *writer, const char *format, ...) {
 }
 
 void kp_table_number(struct kp_writer *writer, double value, const char *unit) {
-    add_cell(writer, kp_number_spoken(value, unit).text, value);
+    bool has_time_unit = writer->time_unit != KP_TIME_AUTO && strcmp(unit, "ns") == 0;
+    bool has_base_unit = writer->has_base_units && strcmp(unit, "%") != 0;
+    struct kp_scale scale = kp_time_scale(writer->time_unit);
+    if (isfinite(value) && has_time_unit)
+        kp_table_cell(writer, "%.*f %s", scale.decimals, value / scale.size, scale.unit);
+    else if (isfinite(value) && has_base_unit)
+        kp_table_cell(writer, "%s%s%s", kp_number_plain(value, false).text, *unit ? " " : "", unit);
+    else
+        kp_table_text(writer, kp_number_spoken(value, unit).text);
+    kp_table_sort_by(writer, value);
 }
 
 void kp_table_bar(struct kp_writer *writer, double fraction) {

@@ -35,6 +35,10 @@ static void put_count(struct kp_writer *writer, uint64_t count) {
 
 /* A moment, to the microsecond: three digits could not be found again in the timeline. */
 static void put_moment(struct kp_writer *writer, int64_t time_ns) {
+    if (writer->time_unit != KP_TIME_AUTO) {
+        put_time(writer, time_ns);
+        return;
+    }
     kp_table_cell(writer, "%.6f s", (double)time_ns / 1e9);
     kp_table_sort_by(writer, (double)time_ns);
 }
@@ -295,6 +299,7 @@ static void write_ranges(struct kp_writer *writer, const struct kp_trace_page *p
 
 void kp_trace_write_tables(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
+    writer->time_unit = kp_trace_time_unit(page);
     write_devices(writer, page);
     write_rows(writer, page, "Kernels", &stats->kernels, MOST_ROWS);
     write_rows(writer, page, "Copies", &stats->copies, MOST_ROWS);
@@ -311,6 +316,7 @@ void kp_trace_write_tables(struct kp_writer *writer, const struct kp_trace_page 
 
 void kp_trace_write_digest(struct kp_writer *writer, const struct kp_trace_page *page) {
     const struct kp_trace_stats *stats = page->stats;
+    writer->time_unit = kp_trace_time_unit(page);
     write_ranges(writer, page, MOST_DIGEST_ROWS);
     write_rows(writer, page, "OS calls", &stats->os, MOST_DIGEST_ROWS);
     write_failures(writer, page);

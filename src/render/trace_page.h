@@ -55,6 +55,12 @@ const char *kp_trace_row_name(const struct kp_print *print, const struct kp_trac
 
 /* Between the files of the renderer. */
 
+/* The one unit that -u or --print-units base asks for; or KP_TIME_AUTO. */
+static inline enum kp_time_unit kp_trace_time_unit(const struct kp_trace_page *page) {
+    bool is_base = page->parts->time_unit == KP_TIME_AUTO && page->print->units == KP_UNITS_BASE;
+    return is_base ? KP_TIME_NS : page->parts->time_unit;
+}
+
 /* Ends a walk once the output has failed; kp_render_trace then says why it did. */
 static inline enum kp_status kp_trace_check_output(const struct kp_out *out, struct kp_error *err) {
     return kp_out_failed(out) ? kp_fail(err, KP_ERR_IO, "cannot write the output") : KP_OK;

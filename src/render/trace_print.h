@@ -20,8 +20,6 @@ enum kp_trace_report {
     "nvtx_sum|osrt_sum|cuda_api_sum|cuda_gpu_kern_sum|cuda_gpu_mem_time_sum|"                      \
     "cuda_gpu_mem_size_sum|cuda_gpu_trace|cuda_api_trace"
 
-enum kp_time_unit { KP_TIME_AUTO, KP_TIME_S, KP_TIME_MS, KP_TIME_US, KP_TIME_NS };
-
 struct kp_trace_print {
     bool gpu_summary, api_summary; /* each as well as whatever else is asked for */
     bool gpu_trace, api_trace;

@@ -6,23 +6,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct scale {
-    const char *unit;
-    double size;
-    int decimals;
-};
-
 static enum kp_format format_of(const struct kp_sheet *sheet) {
     return sheet->page->print->format;
 }
 
 static enum kp_time_unit time_unit_of(const struct kp_sheet *sheet) {
-    const struct kp_trace_page *page = sheet->page;
-    if (page->parts->time_unit != KP_TIME_AUTO)
-        return page->parts->time_unit;
-    if (page->print->units == KP_UNITS_BASE)
-        return KP_TIME_NS;
-    return format_of(sheet) == KP_FORMAT_CSV ? KP_TIME_US : KP_TIME_AUTO;
+    enum kp_time_unit asked = kp_trace_time_unit(sheet->page);
+    return asked == KP_TIME_AUTO && format_of(sheet) == KP_FORMAT_CSV ? KP_TIME_US : asked;
 }
 
 /* Whether each column has one unit, which a row under the titles gives. */
@@ -30,30 +20,25 @@ static bool has_fixed_units(const struct kp_sheet *sheet) {
     return time_unit_of(sheet) != KP_TIME_AUTO && format_of(sheet) <= KP_FORMAT_CSV;
 }
 
-static struct scale fixed_scale(const struct kp_sheet *sheet,
-                                const struct kp_sheet_column *column) {
-    static const struct scale times[] = {[KP_TIME_AUTO] = {"ns", 1, 0},
-                                         [KP_TIME_S] = {"s", 1e9, 9},
-                                         [KP_TIME_MS] = {"ms", 1e6, 6},
-                                         [KP_TIME_US] = {"us", 1e3, 4},
-                                         [KP_TIME_NS] = {"ns", 1, 0}};
+static struct kp_scale fixed_scale(const struct kp_sheet *sheet,
+                                   const struct kp_sheet_column *column) {
     switch (column->kind) {
     case KP_SHEET_PERCENT:
-        return (struct scale){"%", 1, format_of(sheet) == KP_FORMAT_CSV ? 6 : 2};
+        return (struct kp_scale){"%", 1, format_of(sheet) == KP_FORMAT_CSV ? 6 : 2};
     case KP_SHEET_TIME:
-        return times[time_unit_of(sheet)];
+        return kp_time_scale(time_unit_of(sheet));
     case KP_SHEET_BYTES:
-        return (struct scale){"B", 1, 0};
+        return (struct kp_scale){"B", 1, 0};
     case KP_SHEET_RATE:
-        return (struct scale){"GB/s", 1 << 30, 6};
+        return (struct kp_scale){"GB/s", 1 << 30, 6};
     default:
-        return (struct scale){"", 1, column->decimals};
+        return (struct kp_scale){"", 1, column->decimals};
     }
 }
 
 /* Five digits, in the largest unit that leaves one before the point. */
-static struct scale own_scale(const struct kp_sheet *sheet, const struct kp_sheet_column *column,
-                              double value) {
+static struct kp_scale own_scale(const struct kp_sheet *sheet, const struct kp_sheet_column *column,
+                                 double value) {
     static const char *const times[] = {"ns", "us", "ms", "s"};
     static const char *const sizes[] = {"B", "KB", "MB", "GB"};
     static const char *const rates[] = {"B/s", "KB/s", "MB/s", "GB/s"};
@@ -68,7 +53,7 @@ static struct scale own_scale(const struct kp_sheet *sheet, const struct kp_shee
     double scaled = fabs(value) / size;
     int decimals = scaled < 9.99995 ? 4 : scaled < 99.9995 ? 3 : 2;
     const char *const *units = is_time ? times : column->kind == KP_SHEET_BYTES ? sizes : rates;
-    return (struct scale){units[power], size, power ? decimals : 0};
+    return (struct kp_scale){units[power], size, power ? decimals : 0};
 }
 
 static bool is_shown(const struct kp_sheet *sheet, const struct kp_sheet_column *column) {
@@ -124,7 +109,7 @@ void kp_sheet_number(struct kp_sheet *sheet, double value) {
         return;
     }
     bool is_bare = has_fixed_units(sheet);
-    struct scale scale = is_bare ? fixed_scale(sheet, column) : own_scale(sheet, column, value);
+    struct kp_scale scale = is_bare ? fixed_scale(sheet, column) : own_scale(sheet, column, value);
     char text[64];
     snprintf(text, sizeof(text), "%.*f%s", scale.decimals, value / scale.size,
              is_bare ? "" : scale.unit);

@@ -1,6 +1,7 @@
 /* The summary and the traces in nvprof's columns, and the reports in those of `nsys stats`. */
 #include "base/text.h"
 #include "render/trace_sheet.h"
+#include "render/wording.h"
 
 #include <inttypes.h>
 
@@ -59,25 +60,36 @@ void kp_sheet_summary(struct kp_sheet *sheet, bool with_gpu, bool with_api) {
 
 static void time_report(struct kp_sheet *sheet, const char *title, const char *count_title,
                         const char *name_title, const struct kp_trace_table *table) {
+    struct kp_scale scale = kp_time_scale(sheet->page->parts->time_unit);
+    int whole = scale.decimals, mean = whole ? whole : 1;
+    const struct kp_phrase total = kp_phrase_of("Total Time (%s)", scale.unit),
+                           avg = kp_phrase_of("Avg (%s)", scale.unit),
+                           med = kp_phrase_of("Med (%s)", scale.unit),
+                           min = kp_phrase_of("Min (%s)", scale.unit),
+                           max = kp_phrase_of("Max (%s)", scale.unit),
+                           stddev = kp_phrase_of("StdDev (%s)", scale.unit);
+    int extreme_width = whole ? 12 : 10;
     const struct kp_sheet_column columns[] = {
         {.title = "Time (%)", .kind = KP_SHEET_NUMBER, .width = 9, .decimals = 1},
-        {.title = "Total Time (ns)", .kind = KP_SHEET_NUMBER, .width = 15},
+        {.title = total.text, .kind = KP_SHEET_NUMBER, .width = 15, .decimals = whole},
         {.title = count_title, .kind = KP_SHEET_NUMBER, .width = 9},
-        {.title = "Avg (ns)", .kind = KP_SHEET_NUMBER, .width = 12, .decimals = 1},
-        {.title = "Med (ns)", .kind = KP_SHEET_NUMBER, .width = 12, .decimals = 1},
-        {.title = "Min (ns)", .kind = KP_SHEET_NUMBER, .width = 10},
-        {.title = "Max (ns)", .kind = KP_SHEET_NUMBER, .width = 10},
-        {.title = "StdDev (ns)", .kind = KP_SHEET_NUMBER, .width = 12, .decimals = 1},
+        {.title = avg.text, .kind = KP_SHEET_NUMBER, .width = 12, .decimals = mean},
+        {.title = med.text, .kind = KP_SHEET_NUMBER, .width = 12, .decimals = mean},
+        {.title = min.text, .kind = KP_SHEET_NUMBER, .width = extreme_width, .decimals = whole},
+        {.title = max.text, .kind = KP_SHEET_NUMBER, .width = extreme_width, .decimals = whole},
+        {.title = stddev.text, .kind = KP_SHEET_NUMBER, .width = 12, .decimals = mean},
         {.title = name_title, .kind = KP_SHEET_NAME},
     };
     kp_sheet_begin(sheet, title, columns, KP_ARRAY_LEN(columns));
     for (size_t i = 0; i < table->count; i++) {
         const struct kp_trace_row *row = &table->rows[i];
-        const double values[] = {row->percent,        (double)row->total_ns, (double)row->calls,
-                                 row->avg_ns,         row->median_ns,        (double)row->min_ns,
-                                 (double)row->max_ns, row->stddev_ns};
-        for (size_t column = 0; column < KP_ARRAY_LEN(values); column++)
-            kp_sheet_number(sheet, values[column]);
+        const double times_ns[] = {row->avg_ns, row->median_ns, (double)row->min_ns,
+                                   (double)row->max_ns, row->stddev_ns};
+        kp_sheet_number(sheet, row->percent);
+        kp_sheet_number(sheet, (double)row->total_ns / scale.size);
+        kp_sheet_number(sheet, (double)row->calls);
+        for (size_t column = 0; column < KP_ARRAY_LEN(times_ns); column++)
+            kp_sheet_number(sheet, times_ns[column] / scale.size);
         kp_sheet_text(sheet, kp_trace_row_name(sheet->page->print, row));
     }
     kp_sheet_end(sheet);

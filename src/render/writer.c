@@ -43,6 +43,7 @@ void kp_writer_begin(struct kp_writer *writer, struct kp_out *out, const struct 
                                  .format = print->format,
                                  .width = kp_print_width(print),
                                  .table_width = print->width ? print->width : UNSEEN_TABLE_WIDTH,
+                                 .has_base_units = print->units == KP_UNITS_BASE,
                                  .colour = print->colour && print->format == KP_FORMAT_TEXT,
                                  .is_page = title && print->format == KP_FORMAT_HTML};
     if (writer->is_page) {

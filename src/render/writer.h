@@ -39,12 +39,14 @@ struct kp_cell {
     enum kp_tone tone;
 };
 
-/* All private, but for `indent`. */
+/* All private, but for `indent` and `time_unit`. */
 struct kp_writer {
     struct kp_out *out;
     enum kp_format format;
     unsigned width, table_width;
-    unsigned indent; /* of text */
+    unsigned indent;             /* of text */
+    enum kp_time_unit time_unit; /* of the times in tables */
+    bool has_base_units;
     bool colour, is_page, has_block, in_list;
     struct kp_buf scratch;
     struct {
@@ -81,7 +83,8 @@ void kp_write_code(struct kp_writer *writer, const char *text);
 void kp_table_begin(struct kp_writer *writer, const struct kp_column *columns, size_t count);
 void kp_table_text(struct kp_writer *writer, const char *text); /* NULL is empty */
 void kp_table_cell(struct kp_writer *writer, const char *format, ...) KP_PRINTF(2, 3);
-/* A value in a base unit, as kp_number_spoken has it; NaN is n/a. HTML sorts by the value. */
+/* A value in a base unit, as kp_number_spoken has it unless -u or --print-units base fixes the
+ * unit. NaN is n/a. HTML sorts by the value. */
 void kp_table_number(struct kp_writer *writer, double value, const char *unit);
 void kp_table_bar(struct kp_writer *writer, double fraction); /* 0 to 1; NaN is empty */
 /* Both apply to the cell just added. */
