@@ -119,10 +119,7 @@ static enum kp_status open_input(struct job *job, size_t side, struct kp_error *
     if (kp_store_has_trace((*source)->store)) {
         struct kp_trace_view view = {.print = &settings->print,
                                      .trace_print = &(struct kp_trace_print){0},
-                                     .filter = &settings->filter.spec,
-                                     .filters_ranges = kp_filter_has_ranges(&settings->filter)};
-        if (side == KP_BEFORE || !job->traces[KP_BEFORE])
-            kp_trace_view_warn_of_ignored(&view);
+                                     .filter = &settings->filter.spec};
         KP_TRY(kp_trace_view_open(*source, &view, &job->traces[side], err));
     }
     return (*source)->launch_count ? kp_source_narrow(source, &settings->filter, err) : KP_OK;
@@ -150,8 +147,11 @@ static const char *launch_only_filter(const struct kp_filter_settings *filter) {
 /* The figures, and a gate on them, would be of launches that the user left out. */
 static enum kp_status check_filters(const struct job *job, struct kp_error *err) {
     const char *option = launch_only_filter(&job->settings->filter);
+    const struct kp_compared_run *runs = job->comparison.runs;
+    bool are_both_top =
+        kp_source_is_top(runs[KP_BEFORE].source) && kp_source_is_top(runs[KP_AFTER].source);
     for (size_t side = 0; option && side < 2; side++)
-        if (job->comparison.runs[side].is_timeline)
+        if (runs[side].is_timeline || are_both_top)
             return kp_fail(err, KP_ERR_USAGE,
                            "%s cannot be applied to '%s', which is compared as a timeline. Use "
                            "--kernel-name or --devices, trace only the range with `kprof trace -c "

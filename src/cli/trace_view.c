@@ -99,7 +99,7 @@ enum kp_status kp_trace_view_export(struct kp_source *source, const struct kp_tr
     return status;
 }
 
-void kp_trace_view_warn_of_ignored(const struct kp_trace_view *view) {
+static void warn_of_ignored(const struct kp_trace_view *view) {
     const struct kp_filter_spec *filter = view->filter;
     const char *id = kp_text_or(filter->kernel_id, "::");
     if (filter->skip || filter->count || filter->skip_before_match || !kp_text_starts(id, "::") ||
@@ -153,7 +153,7 @@ static void warn_if_no_kernel(const struct kp_trace *trace, const struct kp_filt
 static void warn_of_filters(const struct kp_trace *trace, const struct kp_trace_view *view) {
     if (!view->filter)
         return;
-    kp_trace_view_warn_of_ignored(view);
+    warn_of_ignored(view);
     warn_if_no_device(trace, view->filter->devices);
     warn_if_no_kernel(trace, view->filter);
 }

@@ -29,9 +29,6 @@ struct kp_trace_view {
 /* KP_ERR_USAGE for options that do not go together. It needs no data. */
 enum kp_status kp_trace_view_check(const struct kp_trace_view *view, struct kp_error *err);
 
-/* Warns of the filters that no timeline can honour. kp_trace_view_show does so itself. */
-void kp_trace_view_warn_of_ignored(const struct kp_trace_view *view);
-
 /* The source's store must hold a timeline. */
 enum kp_status kp_trace_view_show(struct kp_source *source, const struct kp_trace_view *view,
                                   struct kp_error *err);

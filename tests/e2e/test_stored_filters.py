@@ -46,8 +46,7 @@ class Timeline(Case):
         for words, said in (
                 ("-i t.sqlite --nvtx-include x/", "not filtered by NVTX range"),
                 ("-i t.sqlite --nvtx-exclude x/ -o saved", "not filtered by NVTX range"),
-                ("compare t.sqlite t.sqlite --nvtx-include x/", "not filtered by NVTX range"),
-                ("compare t.sqlite t.sqlite -c 1", "launch numbers are ignored"),
+                ("-i t.sqlite -c 1", "launch numbers are ignored"),
                 ("-i t.sqlite --page ranks -k a", "covers the whole timeline"),
                 ("trace -i t.sqlite -c nvtx -p x --delay 5",
                  "--capture-range, --nvtx-capture, --delay are ignored")):

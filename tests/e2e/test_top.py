@@ -130,6 +130,7 @@ class TwoReports(LiveCase):
         self.assertEqual([(pair["name"], pair["before"]["calls"], pair["after"]["total_ns"])
                           for pair in found["kernels"]],
                          [("often_compute", 2, 2000000), ("heavy_memory", 1, 900000)])
+        self.assertIn("cannot be applied", self.error("compare", "few.kprof", "many.kprof", "-c1"))
         said = self.kprof("compare", "few.kprof", "few.kprof", "--fail-if", "verdict_changed")
         self.assertIn("1 kernel is outside both lists", said.stdout)
 
