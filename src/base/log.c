@@ -116,11 +116,14 @@ void kp_log_progress(const char *format, ...) {
     fputs("\r==PROF== ", stderr);
     put_printable(stderr, text, NULL, (has_width ? window.ws_col : 80U) - 14U);
     fputs("\033[K", stderr);
+    fflush(stderr);
     progress_shown = true;
 }
 
 void kp_log_progress_end(void) {
-    if (progress_shown)
+    if (progress_shown) {
         fputs("\r\033[K", stderr);
+        fflush(stderr);
+    }
     progress_shown = false;
 }

@@ -15,6 +15,9 @@ static enum kp_status run(struct kp_parsed *parsed, struct kp_error *err) {
 
 int main(int argc, char **argv) {
     (void)argc;
+    /* One write a line, so that the program's output cannot land inside a message. */
+    static char line[BUFSIZ];
+    setvbuf(stderr, line, _IOLBF, sizeof(line));
     kp_temp_remove_on_signals();
     struct kp_error err = {0};
     struct kp_parsed parsed = {0};

@@ -5,9 +5,11 @@ import csv
 import json
 import os
 import shutil
+import socket
+import subprocess
 
 from exports import raw_csv, sql
-from harness import ROOT, Case
+from harness import KPROF, ROOT, Case
 from standin import LiveCase, main
 from timeline import Program
 
@@ -211,6 +213,14 @@ class Spools(LiveCase):
         timeline = json.loads(self.kprof("trace", "-i", "job.kprof", "--format", "json").stdout)
         self.assertEqual(len(timeline["kernels"]), 1)
         self.error("compare", "traced", "tmp")
+
+
+class Messages(Case):
+    def test_a_line_is_one_write_so_that_the_programs_output_cannot_split_it(self):
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ours, theirs:
+            subprocess.run([KPROF, "-i", "absent.kprof"], stderr=theirs, cwd=self.dir, timeout=60)
+            self.assertRegex(ours.recv(4096), rb"\A==ERROR== .*absent.kprof.*\n\Z")
 
 
 if __name__ == "__main__":
