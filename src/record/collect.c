@@ -202,7 +202,7 @@ static enum kp_status take_begin(struct kp_profiling *profiling, struct kp_seen_
     process->replaying.kernel = find_kernel(profiling, record->kernel);
     process->replaying.sequence = record->sequence;
     process->replaying.passes = record->passes;
-    process->replaying.since_s = profiling->recorder.elapsed_s;
+    process->replaying.since_s = kp_recorder_read_clock(&profiling->recorder);
     process->replaying.was_named = false;
     return process->replaying.kernel ? KP_OK : kp_fail_nomem(err);
 }

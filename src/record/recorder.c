@@ -29,7 +29,6 @@ struct run {
     struct kp_follower follower;
     struct kp_child child;
     struct kp_family family;
-    double started_s;
     double ended_s, stopped_s; /* as elapsed_s; negative until then */
     bool timed_out, said_waiting;
     struct kp_error failure; /* of the following; the program goes on regardless */
@@ -39,6 +38,12 @@ static double now_s(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double kp_recorder_read_clock(struct kp_recorder *recorder) {
+    if (recorder->is_live)
+        recorder->elapsed_s = now_s() - recorder->started_s;
+    return recorder->elapsed_s;
 }
 
 enum kp_status kp_recorder_say(struct kp_recorder *recorder, enum kp_say level,
@@ -118,7 +123,7 @@ static enum kp_status start(struct run *run, const struct kp_plan *plan, struct 
         return kp_fail_nomem(err);
     if (!plan->nvtx)
         variables[2] = NULL;
-    run->started_s = now_s();
+    run->recorder->started_s = now_s();
     return kp_child_start(run->program, variables, &run->child, err);
 }
 
@@ -180,7 +185,7 @@ static bool is_over(struct run *run) {
 static void watch(struct run *run) {
     for (;;) {
         kp_child_poll(&run->child);
-        run->recorder->elapsed_s = now_s() - run->started_s;
+        kp_recorder_read_clock(run->recorder);
         if (run->child.has_ended && run->ended_s < 0)
             run->ended_s = run->recorder->elapsed_s;
         bool has_more = false;

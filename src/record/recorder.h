@@ -58,10 +58,11 @@ struct kp_recorder {
     /* To read, during a run and after it. */
     KP_ARRAY(struct kp_followed *) processes; /* of every run so far */
     const struct kp_counts *counts;           /* while a program runs; else NULL */
-    double elapsed_s;                         /* since this run's program started */
-    int program_status;                       /* as a shell gives it; 0 if kprof ended it */
-    bool has_error;                           /* something that was asked for is lost */
-    bool is_cut_short;                        /* by a signal, a crash or the timeout */
+    double started_s;
+    double elapsed_s;   /* since this run's program started */
+    int program_status; /* as a shell gives it; 0 if kprof ended it */
+    bool has_error;     /* something that was asked for is lost */
+    bool is_cut_short;  /* by a signal, a crash or the timeout */
 
     /* Private. */
     struct kp_names said;
@@ -83,6 +84,9 @@ enum kp_status kp_recorder_read(struct kp_recorder *recorder, const char *folder
 /* For a handler: ends the program and all its processes with this signal, and with SIGKILL if they
  * linger. That is no failure unless the caller sets has_error or is_cut_short. */
 void kp_recorder_stop(struct kp_recorder *recorder, int signal_number);
+
+/* Brings elapsed_s up to date within a round, which evaluating counters can make long. */
+double kp_recorder_read_clock(struct kp_recorder *recorder);
 
 enum kp_say { KP_SAY_INFO, KP_SAY_WARNING, KP_SAY_ERROR };
 

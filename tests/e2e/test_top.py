@@ -94,6 +94,7 @@ class Top(LiveCase):
         self.assertEqual(len(live["kernels"]), 2)
         self.assertEqual(self.json("-i", "kept", "--page", "summary")["kernels"], live["kernels"])
         self.assertIn("tiny_latency", self.kprof("trace", "-i", "kept").stdout)
+        self.assertIn("tiny_latency", self.kprof("compare", "kept", "kept/trace").stdout)
 
     def test_a_second_run_that_fails_is_not_said_to_differ(self):
         for fault, said in (("no-range", "explain no-range"), ("hung-replay", "was stopped")):
