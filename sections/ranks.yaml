@@ -11,7 +11,10 @@ inputs:
   typical_compute_ns: {unit: ns, label: Typical compute}
   copy_ns: {unit: ns, label: Copies, about: Its time in copies and memsets.}
   typical_copy_ns: {unit: ns, label: Typical copies}
-  span_ns: {unit: ns, label: Span, about: From the start of its first GPU work to the end of its last.}
+  span_ns:
+    unit: ns
+    label: Span
+    about: From the start of its first GPU work to the end of its last, less gaps that were not traced.
   typical_span_ns: {unit: ns, label: Typical span}
   idle_ns: {unit: ns, label: Idle, about: The part of the span with none of its work on a GPU.}
   typical_idle_ns: {unit: ns, label: Typical idle}

@@ -115,21 +115,30 @@ struct walk {
     struct kp_work *work;
     const struct kp_trace *trace;
     size_t *ranks, *kernels; /* by process and by name: an index plus one, once known */
+    int64_t *paused_until;   /* by process */
 };
 
-static void extend_span(struct kp_rank_work *owner, double start_ns, double end_ns) {
+/* A gap in which tracing paused may have held any work, so it counts as neither span nor idle. */
+static void extend_span(struct kp_rank_work *owner, double start_ns, double end_ns,
+                        double paused_until_ns) {
     if (!owner->has_work)
-        owner->first_ns = owner->busy_until_ns = start_ns;
+        owner->busy_until_ns = start_ns;
+    else if (paused_until_ns > owner->busy_until_ns)
+        owner->busy_until_ns = fmax(owner->busy_until_ns, start_ns);
     owner->has_work = true;
     owner->rank.idle_ns += fmax(0, start_ns - owner->busy_until_ns);
+    owner->rank.span_ns += fmax(0, end_ns - owner->busy_until_ns);
     owner->busy_until_ns = fmax(owner->busy_until_ns, end_ns);
-    owner->rank.span_ns = owner->busy_until_ns - owner->first_ns;
 }
 
 static enum kp_status visit(const struct kp_event *event, void *context, struct kp_error *err) {
     struct walk *walk = context;
     struct kp_work *work = walk->work;
     uint32_t process = walk->trace->tracks[event->track].process;
+    if (event->kind == KP_EVENT_PAUSE) {
+        walk->paused_until[process] = event->end_ns;
+        return KP_OK;
+    }
     size_t *rank = &walk->ranks[process], *kernel = &walk->kernels[event->name];
     if (!*rank) {
         const struct kp_trace_process *traced = &walk->trace->processes[process];
@@ -139,7 +148,8 @@ static enum kp_status visit(const struct kp_event *event, void *context, struct 
     }
     struct kp_rank_work *owner = &work->ranks.items[*rank - 1];
     double duration_ns = (double)(event->end_ns - event->start_ns);
-    extend_span(owner, (double)event->start_ns, (double)event->end_ns);
+    extend_span(owner, (double)event->start_ns, (double)event->end_ns,
+                (double)walk->paused_until[process]);
     if (event->kind != KP_EVENT_KERNEL) {
         owner->rank.copy_ns += duration_ns;
         return KP_OK;
@@ -156,13 +166,18 @@ static enum kp_status visit(const struct kp_event *event, void *context, struct 
 
 static enum kp_status gather_timeline(struct kp_work *work, const struct kp_trace *trace,
                                       struct kp_error *err) {
+    int64_t *paused_until = kp_arena_alloc(work->arena, trace->process_count + 1, sizeof(int64_t));
+    if (!paused_until)
+        return kp_fail_nomem(err);
+    for (size_t i = 0; i < trace->process_count; i++)
+        paused_until[i] = INT64_MIN;
     size_t *indices = calloc(trace->process_count + trace->name_count + 1, sizeof(*indices));
     if (!indices)
         return kp_fail_nomem(err);
     work->has_losses = trace->lacks_kernels || trace->is_part;
-    struct walk walk = {work, trace, indices, indices + trace->process_count};
-    enum kp_status status =
-        kp_trace_walk(trace, &(struct kp_trace_query){.kinds = KP_KINDS_GPU}, visit, &walk, err);
+    struct walk walk = {work, trace, indices, indices + trace->process_count, paused_until};
+    struct kp_trace_query query = {.kinds = KP_KINDS_GPU | KP_KIND(KP_EVENT_PAUSE)};
+    enum kp_status status = kp_trace_walk(trace, &query, visit, &walk, err);
     free(indices);
     return status;
 }

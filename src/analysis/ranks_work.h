@@ -14,7 +14,7 @@ struct kp_rank_work {
     struct kp_rank rank;
     KP_ARRAY(struct kp_collective) collectives; /* in the order of their start */
     uint64_t computed;                          /* launches that were not communication */
-    double first_ns, busy_until_ns;
+    double busy_until_ns;
     bool has_work;
 };
 

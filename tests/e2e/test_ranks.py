@@ -40,6 +40,23 @@ class Straggler(Case):
         self.text = " ".join(self.kprof("merge", "-o", "job", *files[::-1]).stdout.split())
         return self.json("-i", "job.kprof", "--page", "ranks")
 
+    def test_time_between_capture_ranges_is_not_idle(self):
+        files = []
+        for rank, pause_ns in enumerate((10**6, 10**6, 10**9)):
+            files.append(nsys_export(self.dir / f"r{rank}.sqlite", [
+                ("k", 0, 1000), ("k", 1100, 2000), ("k", 3000 + pause_ns, 4000 + pause_ns)],
+                pid=100 + rank, rank=rank))
+            sql(files[-1], f"""INSERT INTO StringIds VALUES (999, 'Not traced');
+                CREATE TABLE PROFILER_OVERHEAD (start, end, globalTid, nameId);
+                INSERT INTO PROFILER_OVERHEAD
+                SELECT 2500, {2500 + pause_ns}, min(globalPid), 999
+                FROM CUPTI_ACTIVITY_KIND_KERNEL""")
+        self.kprof("merge", "-o", "job", *files)
+        page = self.json("-i", "job.kprof", "--page", "ranks")
+        self.assertEqual({(rank["idle_ns"], rank["span_ns"]) for rank in page["ranks"]},
+                         {(100, 3000)})
+        self.assertIsNone(page["straggler"])
+
     def test_slow_kernels_are_named_though_every_rank_is_equally_busy(self):
         page = self.job([1000, 1000, 1500, 1000])
         self.assertEqual({rank["compute_ns"] + rank["communication_ns"] for rank in page["ranks"]},
