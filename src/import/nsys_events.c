@@ -293,17 +293,30 @@ static enum kp_status note_last_time(struct kp_nsys *nsys, const char *table,
     return KP_OK;
 }
 
-static enum kp_status read_table(struct kp_nsys *nsys, const struct event_table *table,
-                                 struct kp_error *err) {
-    for (enum column column = START; column <= END; column++) {
-        bool exists;
-        KP_TRY(kp_store_has(nsys->export, table->name, table->columns[column], &exists, err));
+/* Without these an event would pass for one of no length, no size or no direction. */
+static bool is_required(const struct event_table *table, enum column column) {
+    return column <= END || (column == BYTES && table->columns[BYTES]) ||
+           (column == TYPE && table->kind == KP_EVENT_COPY);
+}
+
+static enum kp_status check_columns(struct kp_nsys *nsys, const struct event_table *table,
+                                    struct kp_error *err) {
+    for (enum column column = START; column < COLUMN_COUNT; column++) {
+        bool exists = true;
+        if (is_required(table, column))
+            KP_TRY(kp_store_has(nsys->export, table->name, table->columns[column], &exists, err));
         if (!exists)
             return kp_fail(err, KP_ERR_INPUT,
-                           "'%s' has no column '%s' in %s, so its events have no times; export it "
+                           "'%s' has no column '%s' in %s, which its events need; export it "
                            "again with 'nsys export --type sqlite'",
                            kp_store_name(nsys->export), table->columns[column], table->name);
     }
+    return KP_OK;
+}
+
+static enum kp_status read_table(struct kp_nsys *nsys, const struct event_table *table,
+                                 struct kp_error *err) {
+    KP_TRY(check_columns(nsys, table, err));
     /* Only open ranges need it beforehand; the other tables note it row by row. */
     if (table->kind == KP_EVENT_RANGE)
         KP_TRY(note_last_time(nsys, table->name, err));

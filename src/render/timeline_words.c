@@ -99,7 +99,7 @@ static void put_triple(struct kp_json *json, const char *key, const int64_t *val
     char text[80];
     snprintf(text, sizeof(text), "%" PRId64 " × %" PRId64 " × %" PRId64, values[0], values[1],
              values[2]);
-    if (values[0] > 0)
+    if (values[0] > 0 && values[1] > 0 && values[2] > 0)
         kp_json_string(json, key, text);
 }
 

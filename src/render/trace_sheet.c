@@ -124,6 +124,8 @@ void kp_sheet_number(struct kp_sheet *sheet, double value) {
 }
 
 void kp_sheet_triple(struct kp_sheet *sheet, const int64_t *values) {
+    if (values && (values[0] < 0 || values[1] < 0 || values[2] < 0))
+        values = NULL; /* an export may lack them */
     if (format_of(sheet) != KP_FORMAT_CSV) {
         char text[72];
         if (values)

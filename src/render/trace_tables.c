@@ -167,8 +167,9 @@ static enum kp_status gpu_trace_row(const struct kp_event *event, void *context,
                   event->kind == KP_EVENT_COPY ? kp_memory_kind_name(shape->source_memory) : NULL);
     kp_sheet_text(sheet, is_kernel ? NULL : kp_memory_kind_name(shape->target_memory));
     char label[128];
-    snprintf(label, sizeof(label), "%.96s (%" PRId64 ")", kp_text_or(device->name, "GPU"),
-             device->ordinal);
+    int length = snprintf(label, sizeof(label), "%.96s", kp_text_or(device->name, "GPU"));
+    if (device->ordinal >= 0)
+        snprintf(label + length, sizeof(label) - (size_t)length, " (%" PRId64 ")", device->ordinal);
     kp_sheet_text(sheet, label);
     kp_sheet_number(sheet, known(track->context));
     kp_sheet_number(sheet, known(track->stream));

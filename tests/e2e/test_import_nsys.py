@@ -70,7 +70,7 @@ class Odd(Case):
         return query(self.dir / "saved.kprof",
                      "SELECT kind, name, start_ns, duration_ns FROM timeline ORDER BY 3, 4")
 
-    def test_only_the_times_are_required(self):
+    def test_few_columns_are_required(self):
         path = sql(self.dir / "in.sqlite", f"""
             CREATE TABLE {KIND}KERNEL (start, end); INSERT INTO {KIND}KERNEL VALUES (5, 9);
             CREATE TABLE {KIND}RUNTIME (START, END); INSERT INTO {KIND}RUNTIME VALUES (1, 2);""")
@@ -78,6 +78,15 @@ class Odd(Case):
                                              ("kernel", "[unnamed kernel]", 5, 4)])
         sql(path, f"CREATE TABLE {KIND}MEMCPY (start, bytes)")
         self.assertIn(f"no column 'end' in {KIND}MEMCPY", self.error("-i", path))
+        sql(path, f"ALTER TABLE {KIND}MEMCPY ADD COLUMN end")
+        self.assertIn("no column 'copyKind'", self.error("-i", path))
+
+    def test_what_an_export_does_not_say_is_no_number(self):
+        path = sql(self.dir / "in.sqlite", f"""
+            CREATE TABLE {KIND}KERNEL (start, end, gridY);
+            INSERT INTO {KIND}KERNEL VALUES (5, 9, 1);""")
+        for args in (["--page", "details"], ["--print-gpu-trace"], ["--print-gpu-trace", "--csv"]):
+            self.assertNotIn("-1", self.kprof("trace", "-i", path, *args).stdout)
 
     def test_rows_without_valid_times_are_counted_and_left_out(self):
         path = self.export(f"""INSERT INTO {KIND}KERNEL (start, end, globalPid)
