@@ -5,7 +5,9 @@ title: The whole run
 scope: trace
 inputs:
   # The run.
-  traced_time: {unit: ns, about: From the start of the first event to the end of the last.}
+  traced_time:
+    unit: ns
+    about: From the start of the first event to the end of the last; missing if tracing paused.
   busiest_device_time: {unit: ns, about: The busy time of the GPU that worked longest.}
   calls: {about: Runtime and driver calls.}
   top_call: {about: The runtime or driver call with the largest total time.}

@@ -23,7 +23,7 @@ rules:
       - >-
         Move less: keep data on the GPU between steps, and send a narrower type, or the compressed
         form, and expand it there.
-      - when: overlap_gain < 0.1 * exposed_transfer
+      - when: overlap_gain < 0.1 * exposed_transfer and kernel_busy > 0
         say: "Overlapping the copies with kernels could hide only {overlap_gain}."
     cases:
       - given: {gpu: GPU 0, busy: 9.6e8, transfer_busy: 9.2e8, overlap: 0, kernel_busy: 2e7,

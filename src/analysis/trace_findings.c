@@ -29,7 +29,10 @@ struct kp_device_label kp_trace_device_label(const struct kp_trace *trace,
     size_t length = has_twin && device->uuid ? strlen(device->uuid) : 0;
     const char *tail = length ? device->uuid + (length > 8 ? length - 8 : 0) : "";
     struct kp_device_label label;
-    snprintf(label.text, sizeof(label.text), "GPU %" PRId64 "%s%.64s%s%.8s%s", device->ordinal,
+    char ordinal[24] = "?";
+    if (device->ordinal >= 0)
+        snprintf(ordinal, sizeof(ordinal), "%" PRId64, device->ordinal);
+    snprintf(label.text, sizeof(label.text), "GPU %s%s%.64s%s%.8s%s", ordinal,
              has_other_host ? " on " : "", has_other_host ? host : "", *tail ? " (..." : "", tail,
              *tail ? ")" : "");
     return label;
@@ -52,7 +55,8 @@ static void give_run(struct inputs *inputs, const struct kp_trace_stats *stats) 
     for (size_t i = 0; i < stats->device_count; i++)
         if (stats->devices[i].busy_ns > busiest_ns)
             busiest_ns = stats->devices[i].busy_ns;
-    give_number(inputs, "traced_time", stats->span_ns);
+    if (!stats->has_pauses)
+        give_number(inputs, "traced_time", stats->span_ns);
     give_number(inputs, "calls", stats->api.calls);
     if (!stats->trace->lacks_kernels && !stats->trace->is_part)
         give_number(inputs, "busiest_device_time", busiest_ns);

@@ -39,7 +39,7 @@ static void make_key(struct kp_row_set *set, enum kp_table_id table,
     }
 }
 
-static size_t find_row(struct kp_row_set *set, enum kp_table_id table, uint32_t name) {
+size_t kp_row_set_find(struct kp_row_set *set, enum kp_table_id table, uint32_t name) {
     if (!set->row_of_name)
         set->row_of_name = calloc(set->trace->name_count, sizeof(*set->row_of_name));
     if (!set->row_of_name)
@@ -66,7 +66,7 @@ static size_t find_row(struct kp_row_set *set, enum kp_table_id table, uint32_t 
 
 size_t kp_row_set_add(struct kp_row_set *set, enum kp_table_id table,
                       const struct kp_event *event) {
-    size_t index = find_row(set, table, event->name);
+    size_t index = kp_row_set_find(set, table, event->name);
     int64_t duration_ns = event->end_ns - event->start_ns;
     if (index == KP_NONE ||
         !kp_array_push(&set->samples, (struct kp_row_sample){duration_ns, index}))
@@ -144,7 +144,9 @@ static bool describe_spreads(struct kp_row_set *set) {
         for (size_t i = 0; i < set->samples.count; i++)
             durations[ends[set->samples.items[i].row]++] = set->samples.items[i].duration_ns;
         for (size_t i = 0; i < set->rows.count; i++)
-            describe_spread(&set->rows.items[i], durations + ends[i] - set->rows.items[i].calls);
+            if (set->rows.items[i].calls)
+                describe_spread(&set->rows.items[i],
+                                durations + ends[i] - set->rows.items[i].calls);
     }
     free(ends);
     free(durations);
@@ -166,7 +168,7 @@ static bool fill_table(const struct kp_row_set *set, enum kp_table_id id, struct
         return false;
     *table = (struct kp_trace_table){.rows = rows};
     for (size_t i = 0; i < set->rows.count; i++) {
-        if (table_of(set, i) != id)
+        if (table_of(set, i) != id || !set->rows.items[i].calls)
             continue;
         rows[table->count++] = set->rows.items[i];
         table->calls += set->rows.items[i].calls;

@@ -39,6 +39,10 @@ struct kp_row_set {
     KP_ARRAY(struct kp_row_launch) launches;
 };
 
+/* The row's index, with nothing counted; KP_NONE when out of memory. A row that never counts
+ * anything stays out of the tables. */
+size_t kp_row_set_find(struct kp_row_set *set, enum kp_table_id table, uint32_t name);
+
 /* Counts the event, and gives its row's index; KP_NONE when out of memory. */
 size_t kp_row_set_add(struct kp_row_set *set, enum kp_table_id table, const struct kp_event *event);
 

@@ -31,6 +31,7 @@ struct pass {
     uint8_t *communicates;       /* by name: a bool + 1, once known */
     KP_ARRAY(struct kp_event) waiting;
     size_t first_waiting;
+    uint64_t linked, unlinked; /* work, by whether its call was found */
     struct kp_names failure_keys;
     KP_ARRAY(struct kp_failure) failures;
 };
@@ -65,6 +66,8 @@ static bool take_work(struct pass *pass, const struct kp_event *work) {
     struct kp_issue *issue =
         work->correlation ? kp_issues_find(&pass->issues, process, work->correlation) : NULL;
     count_for_process(pass, work, process);
+    pass->linked += issue != NULL;
+    pass->unlinked += issue == NULL;
     if (!kp_device_set_add(&pass->devices, work, issue, pass->paused_until[process]))
         return false;
     bool is_kernel = work->kind == KP_EVENT_KERNEL;
@@ -130,11 +133,19 @@ static bool note_issue(struct pass *pass, const struct kp_event *call) {
            kp_issues_add(&pass->issues, &issue);
 }
 
-static bool take_call(struct pass *pass, const struct kp_event *call) {
+static enum kp_call_role role_of(struct pass *pass, const struct kp_event *call) {
     if (!pass->roles[call->name])
         pass->roles[call->name] = (uint8_t)(kp_call_role(pass->trace->names[call->name].text) + 1);
-    enum kp_call_role role = (enum kp_call_role)(pass->roles[call->name] - 1);
-    if ((role == KP_CALL_ISSUES || role == KP_CALL_BLOCKING_COPY) && !note_issue(pass, call))
+    return (enum kp_call_role)(pass->roles[call->name] - 1);
+}
+
+static bool issues_work(enum kp_call_role role) {
+    return role == KP_CALL_ISSUES || role == KP_CALL_BLOCKING_COPY;
+}
+
+static bool take_call(struct pass *pass, const struct kp_event *call) {
+    enum kp_call_role role = role_of(pass, call);
+    if (issues_work(role) && !note_issue(pass, call))
         return false;
     if (call->kind == KP_EVENT_INNER)
         return true;
@@ -179,15 +190,29 @@ static bool take_event(struct pass *pass, const struct kp_event *event) {
         if (!take_work_before(pass, event->start_ns))
             return false;
         pass->paused_until[pass->trace->tracks[event->track].process] = event->end_ns;
+        pass->stats->has_pauses = true;
         return true;
     default:
         return true;
     }
 }
 
+/* What came before the window is not counted, but may have issued the work in it. */
+static bool take_earlier(struct pass *pass, const struct kp_event *event) {
+    if (KP_KIND(event->kind) & (KP_KINDS_API | KP_KIND(KP_EVENT_INNER)))
+        return !issues_work(role_of(pass, event)) || note_issue(pass, event);
+    if (event->kind != KP_EVENT_RANGE && event->kind != KP_EVENT_SPAN)
+        return true;
+    size_t row = kp_row_set_find(pass->rows, KP_TABLE_RANGES, event->name);
+    return row != KP_NONE && kp_flame_open(pass->flame, event, row);
+}
+
 static enum kp_status visit(const struct kp_event *event, void *context, struct kp_error *err) {
     struct pass *pass = context;
     struct kp_trace_stats *stats = pass->stats;
+    const struct kp_window *window = &pass->trace->window;
+    if (window->has_from && event->end_ns < window->from_ns)
+        return take_earlier(pass, event) ? KP_OK : kp_fail_nomem(err);
     if (event->kind != KP_EVENT_INNER) {
         if (!stats->events++)
             stats->start_ns = event->start_ns;
@@ -246,7 +271,8 @@ static enum kp_status run_pass(struct pass *pass, struct kp_arena *kept, struct 
     if (!start_pass(pass, kept, scratch))
         return kp_fail_nomem(err);
     struct kp_trace_query query = {.kinds = KP_KINDS_STORED | KP_KIND(KP_EVENT_INNER),
-                                   .with_hidden = true};
+                                   .with_hidden = true,
+                                   .with_earlier = true};
     KP_TRY(kp_trace_walk(pass->trace, &query, visit, pass, err));
     struct kp_trace_stats *stats = pass->stats;
     struct kp_trace_table *const tables[KP_TABLE_COUNT] = {
@@ -258,6 +284,7 @@ static enum kp_status run_pass(struct pass *pass, struct kp_arena *kept, struct 
         !kp_flame_finish(pass->flame, pass->rows, kept, stats) ||
         !kp_row_set_finish(pass->rows, kept, tables) || !finish_failures(pass, kept))
         return kp_fail_nomem(err);
+    stats->lacks_links = pass->unlinked && (!pass->linked || pass->trace->was_saved_as_part);
     return kp_device_set_finish(&pass->devices, kept, stats, err);
 }
 

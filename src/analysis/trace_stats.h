@@ -125,6 +125,8 @@ struct kp_trace_stats {
     uint64_t events;
     int64_t start_ns, span_ns; /* of all events */
     uint64_t dropped, unusable;
+    bool has_pauses;  /* between capture ranges, which span_ns includes */
+    bool lacks_links; /* from work to the calls that issued it, so ranges' gpu_ns means nothing */
     struct kp_trace_table kernels;
     struct kp_trace_table copies; /* by direction, and memsets */
     struct kp_trace_table api, os;

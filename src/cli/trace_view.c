@@ -150,6 +150,33 @@ static void warn_if_no_kernel(const struct kp_trace *trace, const struct kp_filt
                        kp_text_or(nearest.best, ""), nearest.best ? "'?" : "");
 }
 
+struct extent {
+    int64_t first_ns, last_ns;
+};
+
+static enum kp_status extend(const struct kp_event *event, void *context, struct kp_error *err) {
+    (void)err;
+    struct extent *extent = context;
+    extent->first_ns = event->start_ns < extent->first_ns ? event->start_ns : extent->first_ns;
+    extent->last_ns = event->end_ns > extent->last_ns ? event->end_ns : extent->last_ns;
+    return KP_OK;
+}
+
+/* An export's times may start long after 0. */
+static enum kp_status warn_if_outside(const struct kp_trace *trace, struct kp_error *err) {
+    const struct kp_window *window = &trace->window;
+    struct extent all = {INT64_MAX, INT64_MIN};
+    if (!window->has_from && !window->has_to)
+        return KP_OK;
+    struct kp_trace_query query = {.with_hidden = true, .with_earlier = true, .with_later = true};
+    KP_TRY(kp_trace_walk(trace, &query, extend, &all, err));
+    if (all.first_ns <= all.last_ns && ((window->has_from && window->from_ns > all.last_ns) ||
+                                        (window->has_to && window->to_ns < all.first_ns)))
+        kp_log_warning("--from and --to miss the timeline, which runs from %.6f s to %.6f s.",
+                       (double)all.first_ns / 1e9, (double)all.last_ns / 1e9);
+    return KP_OK;
+}
+
 static void warn_of_filters(const struct kp_trace *trace, const struct kp_trace_view *view) {
     if (!view->filter)
         return;
@@ -204,6 +231,8 @@ static enum kp_status write_documents(const struct kp_trace_page *page,
             log_caveats(page);
     }
     warn_of_filters(page->trace, view);
+    if (!page->stats || page->stats->events == 0)
+        KP_TRY(warn_if_outside(page->trace, err));
     if (!view->html_file)
         return KP_OK;
     struct kp_trace_page whole = *page;

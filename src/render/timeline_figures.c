@@ -161,6 +161,8 @@ void kp_timeline_write_flame(struct kp_out *out, const struct kp_trace_stats *st
                   deepest > 1 ? "NVTX range" : "kernel and copy",
                   deepest > 1 ? ", each under the ranges that were open when it was issued"
                               : ". Work issued inside NVTX ranges would be grouped by them");
+    if (stats->lacks_links)
+        kp_out_puts(out, " Work whose call is not in this file is under no range.");
     if (left_out)
         kp_out_printf(out, " Parts under %s are left blank (%zu of them).",
                       kp_number_spoken((double)smallest_ns, "ns").text, left_out);

@@ -2,7 +2,14 @@
 #include "render/json_parts.h"
 #include "render/trace_page.h"
 
-enum extra { EXTRA_NONE, EXTRA_KERNEL, EXTRA_BYTES, EXTRA_FAILURES, EXTRA_GPU_TIME };
+enum extra {
+    EXTRA_NONE,
+    EXTRA_KERNEL,
+    EXTRA_BYTES,
+    EXTRA_FAILURES,
+    EXTRA_GPU_TIME,
+    EXTRA_NO_GPU_TIME
+};
 
 static void write_count(struct kp_json *json, const char *key, uint64_t count) {
     kp_json_integer(json, key, (int64_t)count);
@@ -34,6 +41,8 @@ static void write_table(struct kp_json *json, const char *key, const struct kp_p
             write_count(json, "failures", row->failures);
         } else if (extra == EXTRA_GPU_TIME) {
             kp_json_integer(json, "gpu_ns", row->gpu_ns);
+        } else if (extra == EXTRA_NO_GPU_TIME) {
+            kp_json_known(json, "gpu_ns", KP_UNKNOWN);
         }
         kp_json_end(json);
     }
@@ -211,7 +220,8 @@ enum kp_status kp_trace_write_json(struct kp_out *out, const struct kp_trace_pag
     write_table(&json, "copies", page->print, &stats->copies, EXTRA_BYTES);
     write_table(&json, "api", page->print, &stats->api, EXTRA_FAILURES);
     write_table(&json, "sync", page->print, &stats->waits, EXTRA_NONE);
-    write_table(&json, "nvtx", page->print, &stats->ranges, EXTRA_GPU_TIME);
+    write_table(&json, "nvtx", page->print, &stats->ranges,
+                stats->lacks_links ? EXTRA_NO_GPU_TIME : EXTRA_GPU_TIME);
     write_table(&json, "os", page->print, &stats->os, EXTRA_NONE);
     write_table(&json, "overhead", page->print, &stats->overhead, EXTRA_NONE);
     write_devices(&json, stats);

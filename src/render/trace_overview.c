@@ -125,6 +125,7 @@ static void write_devices(struct kp_writer *writer, const struct kp_trace_page *
     const struct kp_trace_stats *stats = page->stats;
     if (!stats->device_count || page->trace->lacks_kernels)
         return;
+    bool spans_run = !page->trace->is_part && !stats->has_pauses;
     kp_write_heading(writer, 2, "GPU use");
     kp_table_begin(writer, columns, KP_ARRAY_LEN(columns));
     for (size_t i = 0; i < stats->device_count; i++) {
@@ -137,7 +138,7 @@ static void write_devices(struct kp_writer *writer, const struct kp_trace_page *
         put_time(writer, device->busy_ns);
         kp_table_number(writer, percent, "%");
         kp_table_bar(writer, percent / 100);
-        kp_table_number(writer, percent_of(device->busy_ns, stats->span_ns), "%");
+        kp_table_number(writer, spans_run ? percent_of(device->busy_ns, stats->span_ns) : NAN, "%");
         put_time(writer, device->kernel_ns);
         put_time(writer, device->transfer_ns);
         kp_table_number(writer, device->patterns.linked ? (double)device->starved_ns : NAN, "ns");
@@ -283,7 +284,8 @@ static void write_ranges(struct kp_writer *writer, const struct kp_trace_page *p
     kp_write_heading(writer, 2, "NVTX ranges");
     kp_table_begin(writer, columns, KP_ARRAY_LEN(columns));
     for (const struct kp_trace_row *row = rows; row < rows + shown; row++) {
-        double percent = percent_of(row->gpu_ns, page->stats->frames[0].gpu_ns);
+        double percent =
+            page->stats->lacks_links ? NAN : percent_of(row->gpu_ns, page->stats->frames[0].gpu_ns);
         kp_table_text(writer, row->name);
         put_count(writer, row->calls);
         put_time(writer, row->total_ns);
@@ -294,6 +296,10 @@ static void write_ranges(struct kp_writer *writer, const struct kp_trace_page *p
     }
     kp_table_end(writer);
     say_left_out(writer, shown, table->count);
+    if (page->stats->lacks_links)
+        kp_write_paragraph(
+            writer,
+            "GPU time is n/a: the calls that issued some of the work are not in this file.");
     free(rows);
 }
 

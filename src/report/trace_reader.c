@@ -145,8 +145,7 @@ static enum kp_status load_rows(struct reader *reader, const char *sql, int64_t 
     return kp_query_end(&query);
 }
 
-static enum kp_status find_if_part(const struct reader *reader, bool *is_part,
-                                   struct kp_error *err) {
+static enum kp_status find_if_part(struct reader *reader, struct kp_error *err) {
     const struct kp_window *window = &reader->selection->window;
     int64_t marks = 0;
     bool has_facts;
@@ -154,7 +153,9 @@ static enum kp_status find_if_part(const struct reader *reader, bool *is_part,
     if (has_facts)
         KP_TRY(kp_store_int(reader->store, "SELECT count(*) FROM facts WHERE key = ?",
                             KP_ARGS(kp_arg_text(KP_TIMELINE_PART_FACT)), &marks, err));
-    *is_part = marks > 0 || window->has_from || window->has_to || reader->hidden_streams > 0;
+    reader->trace.was_saved_as_part = marks > 0;
+    reader->trace.is_part =
+        marks > 0 || window->has_from || window->has_to || reader->hidden_streams > 0;
     return KP_OK;
 }
 
@@ -196,7 +197,7 @@ static enum kp_status load_tables(struct reader *reader, struct kp_error *err) {
         .track_count = reader->tracks.count,
         .name_count = reader->names.count,
     };
-    return find_if_part(reader, &reader->trace.is_part, err);
+    return find_if_part(reader, err);
 }
 
 bool kp_store_has_trace(struct kp_store *store) {
@@ -330,7 +331,10 @@ enum kp_status kp_trace_walk(const struct kp_trace *trace, const struct kp_trace
         needed |= KP_KINDS_API;
     int64_t from_ns = INT64_MIN;
     int64_t to_ns = INT64_MAX;
-    narrow(&trace->window, &from_ns, &to_ns);
+    struct kp_window selected = trace->window;
+    selected.has_from &= !asked.with_earlier;
+    selected.has_to &= !asked.with_later;
+    narrow(&selected, &from_ns, &to_ns);
     narrow(&asked.window, &from_ns, &to_ns);
 
     int64_t *runtime_until = malloc((trace->track_count + 1) * sizeof(*runtime_until));

@@ -72,6 +72,7 @@ struct kp_trace {
     int64_t epoch_ns;
     bool lacks_kernels; /* saved through a kernel filter, so its idle time means nothing */
     bool is_part;       /* saved as a part, or the selection leaves out some time or GPU */
+    bool was_saved_as_part;
     struct kp_window window;
     const struct kp_trace_process *processes;
     const struct kp_trace_device *devices;
@@ -108,6 +109,8 @@ struct kp_trace_query {
     unsigned kinds;          /* KP_KIND bits; 0 for KP_KINDS_STORED */
     struct kp_window window; /* narrows the selection's */
     bool with_hidden;        /* also the kernels that the selection leaves out */
+    bool with_earlier;       /* also what ends before the selection's window */
+    bool with_later;         /* also what starts after it */
 };
 
 /* The event lives until the visitor returns. Any status but KP_OK ends the walk. */

@@ -197,6 +197,23 @@ class Outputs(TraceCase):
                          {"reduce(int)": 1})
         self.assertEqual(self.stats("--to", "0.0001")["kernels"], [])
 
+    def test_work_in_a_window_keeps_the_ranges_that_issued_it_earlier(self):
+        program = Program()
+        with program.range("step"):
+            for _ in range(3):
+                with program.range("layer"):
+                    program.launch("k", 10 * MS)
+            program.sync()
+        self.save(program)
+        window = ("--from", "12ms", "--to", "18ms")
+        self.assertEqual(by_name(self.stats(*window)["nvtx"], "gpu_ns"), {"step": 10 * MS})
+        self.assertRegex(self.show("--format", "html", *window).stdout, '(?s)id="flame".*layer')
+        self.assertRegex(self.show("--page", "details", *window).stdout, r"GPU 0 .* 100% .* n/a ")
+        self.show("-o", "part", *window)
+        saved = json.loads(self.kprof("trace", "-i", "part.kprof", "--format", "json").stdout)
+        self.assertEqual(by_name(saved["nvtx"], "gpu_ns"), {"step": None})
+        self.assertIn("runs from 0.000001 s to 0.030011 s", self.show("--from", "5").stderr)
+
     def test_chrome_links_each_call_to_its_work(self):
         events = json.loads(self.show("--format", "chrome").stdout)["traceEvents"]
         slices = {(e["tid"], e["ts"]): e for e in events if e["ph"] == "X" and e["cat"] != "range"}
