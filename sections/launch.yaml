@@ -68,9 +68,10 @@ rules:
       A GPU hides latency by running many warps on every SM. A grid of less than one wave leaves
       SMs, or room on them, unused for the whole launch.
     when: >-
-      waves < 1 and verdict.bound == 'latency'
-      or grid_blocks < sm_count and not is_saturated
-         and (verdict.bound == 'latency' or grid_blocks < 0.8 * sm_count)
+      (waves < 1 and verdict.bound == 'latency'
+       or grid_blocks < sm_count and not is_saturated
+          and (verdict.bound == 'latency' or grid_blocks < 0.8 * sm_count))
+      and not launch.communicates
     say:
       one_of:
         - when: grid_blocks < sm_count and grid_blocks > sm_count / 2 and resident_blocks > 1
@@ -126,13 +127,15 @@ rules:
                 busiest_percent: 88}
         fires: false
       - {given: {grid_blocks: 864, sm_count: 108, waves: 1, verdict.bound: latency}, fires: false}
+      - {name: a collective leaves SMs to other work on purpose, fires: false,
+         given: {grid_blocks: 16, sm_count: 108, waves: 0.04, launch.communicates: true}}
 
   - id: tail_effect
     title: Tail effect
     about: >-
       Blocks run in waves. If blocks take equally long, a last wave that is only partly full takes
       up to as long as a full one. With under five waves, that can be a fifth of the time or more.
-    when: waves > 1 and waves < 5 and wave_fill < 99.999
+    when: waves > 1 and waves < 5 and wave_fill < 99.999 and not launch.communicates
     minor: tail_gain < minor_gain or is_saturated
     say:
       when: has(tail_blocks)
@@ -158,13 +161,14 @@ rules:
       - {given: {waves: 2}, fires: false}
       - {given: {waves: 0.5}, fires: false}
       - {given: {waves: 40.1}, fires: false}
+      - {given: {waves: 1.25, launch.communicates: true}, fires: false}
 
   - id: block_size
     title: Partly filled warps
     about: >-
       Threads run in warps of 32. If the block size is not a multiple of 32, the last warp of
       every block has lanes that never work.
-    when: block_threads % 32 != 0
+    when: block_threads % 32 != 0 and not launch.communicates
     minor: block_size_gain < minor_gain
     say: >-
       A block of {block_threads:#thread} takes {block_warps:#warp}, so {block_idle_lanes} of the
@@ -184,6 +188,7 @@ rules:
       - {given: {block_threads: 1}, fires: true}
       - {given: {block_threads: 32}, fires: false}
       - {given: {block_threads: 1024}, fires: false}
+      - {given: {block_threads: 100, launch.communicates: true}, fires: false}
 
   - id: sm_imbalance
     title: Uneven work between SMs
@@ -192,6 +197,7 @@ rules:
       among the SMs, the others stand idle until then.
     when: >-
       sm_imbalance >= 15 and grid_blocks >= sm_count and not is_saturated
+      and not launch.communicates
       and not coalesce(duration < 2 * short_kernel_ns, false)
       and not coalesce(waves > 1 and waves < 5 and 100 - wave_fill >= sm_imbalance, false)
     say: The average SM works for {sm_imbalance} less time than the busiest one.
@@ -212,6 +218,8 @@ rules:
       - {given: {sm_imbalance: 40, grid_blocks: 130, sm_count: 108}, fires: true,
          says: multiple of 108}
       - {given: {sm_imbalance: 5, grid_blocks: 9000, sm_count: 108}, fires: false}
+      - {given: {sm_imbalance: 40, grid_blocks: 130, sm_count: 108, launch.communicates: true},
+         fires: false}
       - {name: a small grid explains it, fires: false,
          given: {sm_imbalance: 90, grid_blocks: 10, sm_count: 108}}
       - {name: the tail explains it, fires: false,

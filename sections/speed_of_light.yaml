@@ -128,11 +128,11 @@ verdict:
           say: This launch's counters were lost.
           else: This launch was not replayed, so it has no counters.
         - one_of:
+            - {when: launch.communicates, say: It waits for another GPU.}
             - {when: "launch.skipped == 'denied'", say: This user may not read them.}
             - {when: "launch.skipped == 'counters-busy'", say: Another tool holds them.}
             - {when: "launch.skipped == 'graph'", say: It ran inside a CUDA graph.}
             - {when: "launch.skipped == 'during-capture'", say: A graph was being captured.}
-            - {when: "launch.skipped == 'communication'", say: It waits for another GPU.}
             - {when: "launch.skipped == 'memory'", say: There was no room to back up its memory.}
             - {when: "launch.skipped == 'busy'", say: Earlier GPU work did not finish in time.}
             - {when: "launch.skipped == 'green-context'", say: It ran in a green context.}
@@ -146,10 +146,10 @@ verdict:
             - "The reason recorded is {launch.skipped}."
       try:
         one_of:
+          - when: launch.communicates
+            say: Use kprof trace to see how it overlaps with other work.
           - when: launch.skipped in ('graph', 'during-capture')
             say: Switch the program's CUDA graphs off while profiling.
-          - when: launch.skipped == 'communication'
-            say: Use kprof trace to see how it overlaps with other work.
           - when: launch.skipped == 'memory'
             say: Use --replay-mode application, or a smaller input.
           - when: launch.skipped == 'busy'
@@ -161,6 +161,13 @@ verdict:
           - when: launch.skipped in ('denied', 'counters-busy', 'unsupported')
             say: Run kprof doctor for the remedy, and then profile again.
           - "See the run's warnings, and kprof explain {launch.skipped}"
+
+    - when: launch.communicates
+      bound: unknown
+      title: No verdict
+      provisional: false
+      say: It waits for another GPU, so its counters cover that wait as well as its own work.
+      try: Use kprof trace to see how it overlaps with other work.
 
     - when: >-
         not (has(compute_percent) and has(memory_percent))
@@ -301,6 +308,10 @@ verdict:
           - "Run fewer instructions. To see which pipe is the limit, run {command_basic}"
 
   cases:
+    - name: a collective in an export
+      given: {compute_percent: 2, memory_percent: 3, launch.communicates: true}
+      bound: unknown
+      says: waits for another GPU
     - name: a streaming copy
       given: {compute_percent: 12, memory_percent: 91, memory_unit.dram: 91}
       bound: memory

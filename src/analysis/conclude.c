@@ -1,5 +1,6 @@
 /* The verdict, and the findings in their order. */
 #include "analysis/eval.h"
+#include "analysis/facts.h"
 
 #include <string.h>
 
@@ -77,8 +78,16 @@ static double number_of(struct kp_eval *eval, const struct kp_expr *expr) {
     return kp_result_number(kp_eval_expr(eval, expr));
 }
 
+/* A communication kernel's time includes its wait for its peers, which no change to it saves. */
+static double bound_of(struct kp_eval *eval, const struct kp_expr *expr) {
+    const struct kp_symbol *communicates = eval->library->symbols.items[KP_FACT_COMMUNICATES];
+    return eval->launch && kp_result_holds(kp_eval_symbol(eval, communicates))
+               ? NAN
+               : number_of(eval, expr);
+}
+
 static struct firing fire(struct kp_eval *eval, const struct kp_rule *rule) {
-    struct firing firing = {.rule = rule, .gain = number_of(eval, rule->gain)};
+    struct firing firing = {.rule = rule, .gain = bound_of(eval, rule->gain)};
     if (!isnan(firing.gain))
         firing.gain = fmax(0, fmin(firing.gain, 100));
     firing.minor = rule->minor && kp_eval_allows(eval, rule->minor);
@@ -102,7 +111,7 @@ static struct kp_finding describe(struct kp_eval *eval, const struct firing *fir
         .severity = rule->severity,
         .minor = firing->minor,
         .gain_percent = firing->gain,
-        .saving_ns = rule->saves ? number_of(eval, rule->saves) : duration_ns * firing->gain / 100,
+        .saving_ns = rule->saves ? bound_of(eval, rule->saves) : duration_ns * firing->gain / 100,
         .evidence = kp_eval_table(eval, &rule->evidence, false),
     };
 }

@@ -1,8 +1,10 @@
 /* The facts of a launch, its run, its occupancy and its verdict. */
 #include "analysis/eval.h"
 #include "analysis/facts.h"
+#include "base/communication.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum { WARP_THREADS = 32, MAX_BLOCK_THREADS = 1024 };
 
@@ -18,6 +20,14 @@ static double number_of(struct kp_eval *eval, int fact) {
 static struct kp_result product_from(struct kp_eval *eval, int first) {
     return kp_result_of(number_of(eval, first) * number_of(eval, first + 1) *
                         number_of(eval, first + 2));
+}
+
+/* One that kprof replayed, with --replay-anyway, waited for nobody whatever its name. */
+static bool communicates(const struct kp_launch *launch, const struct kp_run *run) {
+    if (launch->skipped && strcmp(launch->skipped, "communication") == 0)
+        return true;
+    return (launch->skipped || run->origin == KP_ORIGIN_IMPORTED) &&
+           kp_kernel_communicates(launch->kernel->demangled);
 }
 
 static struct kp_result launch_fact(struct kp_eval *eval, int fact) {
@@ -44,6 +54,7 @@ static struct kp_result launch_fact(struct kp_eval *eval, int fact) {
     case KP_FACT_NVTX: return kp_result_text(launch->nvtx);
     case KP_FACT_CACHE: return kp_result_text(launch->cache);
     case KP_FACT_SKIPPED: return kp_result_text(launch->skipped);
+    case KP_FACT_COMMUNICATES: return kp_result_of(communicates(launch, run));
     case KP_FACT_PASSES: return known(launch->passes);
     case KP_FACT_ORIGIN: return kp_result_text(kp_origin_name(run->origin));
     case KP_FACT_FILTERS:

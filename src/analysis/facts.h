@@ -22,6 +22,7 @@
     X(NVTX, "launch.nvtx", "")                                                                     \
     X(CACHE, "launch.cache", "")                                                                   \
     X(SKIPPED, "launch.skipped", "")                                                               \
+    X(COMMUNICATES, "launch.communicates", "")                                                     \
     X(PASSES, "launch.passes", "")                                                                 \
     X(ORIGIN, "run.origin", "")                                                                    \
     X(COMMAND, "run.command", "")                                                                  \

@@ -74,7 +74,10 @@ static void deliver(const struct kp_graph_kernel *kernel, const struct kp_call *
     call.facts.kernel = kernel->entry->mangled;
     call.facts.sequence += place < KP_GRAPH_SEQUENCES ? place : KP_GRAPH_SEQUENCES - 1;
     call.facts.time_ns += place; /* which keeps them in order */
-    call.facts.skipped = kp_reason_name(KP_REASON_GRAPH);
+    /* With graphs off, a communication kernel would still be timed only. */
+    enum kp_reason timed =
+        call.kernel->is_communication ? KP_REASON_COMMUNICATION : KP_REASON_GRAPH;
+    call.facts.skipped = kp_reason_name(timed);
     kp_facts_from_activity(&call.facts, &kernel->record);
     bool is_elsewhere = kernel->record.contextId != call.facts.context;
     if (is_elsewhere) {
@@ -83,7 +86,7 @@ static void deliver(const struct kp_graph_kernel *kernel, const struct kp_call *
     }
 
     enum kp_reason reason = kp_select_launch(&call);
-    kp_kernels_tally(call.kernel, reason ? reason : KP_REASON_GRAPH);
+    kp_kernels_tally(call.kernel, reason ? reason : timed);
     if (reason)
         return;
     struct kp_gpu *gpu = is_elsewhere ? kp_gpu_find((CUdevice)call.facts.device) : NULL;
