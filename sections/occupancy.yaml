@@ -129,13 +129,26 @@ metrics:
     about: Whether the name is that of a library's tensor-core kernel, for data with no counters.
   warps_would_help:
     formula: >-
-      not is_saturated and not coalesce(eligible_warps >= 2, false)
+      not is_saturated and not launch.communicates and not coalesce(eligible_warps >= 2, false)
       and not coalesce(l1_path_percent >= saturated_percent, false)
       and not coalesce(tensor_percent >= 40, named_like_tensor_kernel, false)
     collect: false
     about: >-
-      Whether more warps could speed the kernel up. They cannot if a unit is saturated or warps
-      already queue to issue. Tensor kernels trade warps for large tiles on purpose.
+      Whether more warps could speed the kernel up. They cannot if a unit is saturated, warps
+      already queue to issue, or it waits for another GPU. Tensor kernels trade warps for large
+      tiles on purpose.
+  most_sms:
+    formula: 256
+    unit: SM
+    about: No GPU has more SMs than this.
+  may_leave_room:
+    formula: not has(waves) and not coalesce(grid_blocks > resident_blocks * most_sms, false)
+    collect: false
+    about: Whether the grid could be under one wave, for data that lacks the number of SMs.
+    cases:
+      - {given: {grid_blocks: 224, resident_blocks: 2}, is: 1}
+      - {given: {grid_blocks: 9000, resident_blocks: 2}, is: 0}
+      - {given: {waves: 3}, is: 0}
 
 rules:
   - id: low_occupancy
@@ -168,7 +181,13 @@ rules:
           - when: limiter_known
             say: "An SM has {occupancy_limit.label} for only {occupancy_limit:#block}."
       - {when: "verdict.bound == 'unknown'", say: This costs time only if no unit is saturated.}
+      - when: may_leave_room
+        say: >-
+          The number of waves is not known: if all the blocks fit on the GPU at once, the grid is
+          the limit, and more room gains nothing.
     try:
+      - when: may_leave_room
+        say: First check that there is more than one wave, with --section LaunchStats.
       - when: limited_by_registers
         say:
           when: registers_to_gain_block >= 24
@@ -223,6 +242,9 @@ rules:
         given: {occupancy_theoretical: 25, occupancy_limit.registers: 8, registers: 32}
         fires: true
         says: what limits it
+      - {name: the SMs were not counted, fires: true, says: [waves is not known, First check],
+         given: {occupancy_theoretical: 17, grid_blocks: 224, resident_blocks: 2}}
+      - {given: {occupancy_theoretical: 25, launch.communicates: true}, fires: false}
       - {name: saturated DRAM, fires: false,
          given: {occupancy_theoretical: 25, busiest_percent: 90}}
       - {name: a tuned tensor kernel, fires: false,
@@ -245,8 +267,11 @@ rules:
       - >-
         Achieved occupancy is {occupancy_achieved}, though there is room for
         {occupancy_theoretical}.
-      - when: verdict.bound == 'unknown'
-        say: This costs time only if the grid fills the GPU and no unit is saturated.
+      - one_of:
+          - when: verdict.bound == 'unknown'
+            say: This costs time only if the grid fills the GPU and no unit is saturated.
+          - when: may_leave_room
+            say: The number of waves is not known, and a small grid would explain this too.
     try:
       one_of:
         - when: duration / waves < 2000
@@ -267,6 +292,10 @@ rules:
          fires: true, says: Even out}
       - {name: only the Occupancy section, fires: true, says: costs time only if,
          given: {occupancy_achieved: 40, occupancy_theoretical: 100, verdict.bound: unknown}}
+      - {name: the SMs were not counted, fires: true, says: a small grid would explain,
+         given: {occupancy_achieved: 40, occupancy_theoretical: 100, verdict.bound: latency}}
+      - {given: {occupancy_achieved: 40, occupancy_theoretical: 100, launch.communicates: true},
+         fires: false}
       - {given: {occupancy_achieved: 88, occupancy_theoretical: 100, waves: 10}, fires: false}
       - {name: the tail explains it, fires: false,
          given: {occupancy_achieved: 55, occupancy_theoretical: 100, waves: 1.1}}
