@@ -224,13 +224,20 @@ metrics:
     label: Lanes in use
     better: higher
     about: Lanes of a warp, of 32, that do work in the average instruction.
+  lanes_with_thread:
+    formula: 32 * (1 - coalesce(block_idle_lanes, 0) / 100)
+    label: Lanes with a thread
+    about: Lanes of the average warp, of 32, that the block size gives a thread.
   divergence_gain:
     formula: >-
-      min(work_share * (1 - lanes_in_use / 32)
+      min(work_share * clamp(1 - lanes_in_use / lanes_with_thread, 0, 1)
           * max(peek(compute_percent), 100 - coalesce(global_wait_percent, 0)),
           100 - offchip_floor)
     unit: "%"
-    about: The most time that full warps could save.
+    about: The most time that could be saved if all the threads of a warp worked together.
+  threads_stay_together:
+    formula: active_threads >= 0.75 * lanes_with_thread
+    about: Whether most of a warp's threads are on the path of the average instruction.
   only_partial_warps:
     formula: coalesce(lanes_in_use / (1 - block_idle_lanes / 100) >= 24, false)
     about: Whether idle lanes come from the block size, and not from branches.
@@ -282,15 +289,17 @@ rules:
     minor: divergence_gain < minor_gain or only_partial_warps
     say:
       - "The average instruction does work in only {lanes_in_use:.1} of a warp's 32 lanes."
+      - when: lanes_with_thread < 31 and not only_partial_warps
+        say: "The block size gives only {lanes_with_thread:.1} of them a thread."
       - one_of:
           - {when: only_partial_warps, say: The block size leaves the rest empty.}
-          - when: active_threads >= 24
+          - when: threads_stay_together
             say: The threads stay together, but short conditions switch many of them off.
           - Threads of one warp take different branches, or leave loops at different times.
     try:
       one_of:
         - {when: only_partial_warps, say: Make the block size a multiple of 32.}
-        - when: active_threads >= 24
+        - when: threads_stay_together
           say: >-
             Make conditions the same across a warp. In a reduction, keep the working threads
             adjacent and finish with warp shuffles.
@@ -304,5 +313,9 @@ rules:
          gain: 50}
       - {given: {active_threads: 31.8, working_threads: 20}, fires: true, says: short conditions}
       - {given: {active_threads: 1, working_threads: 1, block_threads: 1}, fires: true,
-         says: block size}
+         says: block size, gain: 0}
+      - {name: lanes with no thread are not its gain, fires: true, says: only 6.0 of them, gain: 30,
+         given: {active_threads: 4.2, working_threads: 4.2, block_threads: 6}}
+      - {name: a communication kernel has no gain, fires: true, gain: n/a,
+         given: {active_threads: 16, working_threads: 16, launch.communicates: true}}
       - {given: {active_threads: 32, working_threads: 29}, fires: false}
