@@ -8,6 +8,7 @@ inputs:
   launches: {about: The launches that they came from.}
   lost_launches: {about: Those that lost an unknown number of samples.}
   dropped: {about: The samples that the hardware dropped.}
+  has_interval: {about: 1 if the interval of every sample is known.}
   samples_with_line: {about: The samples whose instruction has a source line.}
   has_sass: {about: 1 if nvdisasm has listed its code.}
   first_line: {about: "The line with the most samples of its own, as in saxpy.cu:13."}
@@ -108,6 +109,19 @@ rules:
     cases:
       - {given: {samples: 900, dropped: 100, lost_launches: 0}, fires: true, says: dropped 100}
       - {given: {samples: 900, dropped: 0, lost_launches: 0}, fires: false}
+
+  - id: unknown_interval
+    title: Unknown sampling interval
+    severity: warning
+    minor: true
+    when: samples > 0 and launches > 1 and has_interval == 0
+    say: >-
+      The interval is not known for all {launches:#launch/launches}. If it varied, the shares lean
+      towards those that were sampled more often.
+    try: Sample them all with one --warp-sampling-interval.
+    cases:
+      - {given: {samples: 900, launches: 2, has_interval: 0}, fires: true}
+      - {given: {samples: 900, launches: 2, has_interval: 1}, fires: false}
 
   - id: no_line_information
     title: No line information

@@ -157,6 +157,7 @@ enum kp_status kp_heat_conclude(const struct kp_library *library, struct kp_heat
     give_count(&inputs, "samples", samples->total);
     give_count(&inputs, "launches", samples->launches);
     give_count(&inputs, "lost_launches", samples->lost_launches);
+    give_count(&inputs, "has_interval", samples->period_cycles != KP_UNKNOWN);
     give_count(&inputs, "dropped", samples->dropped);
     give_count(&inputs, "samples_with_line", samples->total - heat->unplaced.samples);
     give_count(&inputs, "has_sass", heat->has_sass);

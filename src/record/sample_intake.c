@@ -114,7 +114,7 @@ static enum kp_status take_entry(struct kp_sampling *sampling, struct kp_sampled
     KP_TRY(kp_samples_reason(samples, batch->reasons.items[entry->reason], &reason, err));
     KP_TRY(kp_samples_function(samples, entry->crc, name, &function, err));
     KP_TRY(kp_samples_instruction(samples, function, offset, &instruction, err));
-    return kp_samples_add(samples, instruction, reason, entry->samples, err);
+    return kp_samples_add(samples, instruction, reason, entry->samples, batch->period_cycles, err);
 }
 
 static enum kp_status take_batch(struct kp_sampling *sampling, const struct kp_spool_record *raw,
@@ -131,9 +131,7 @@ static enum kp_status take_batch(struct kp_sampling *sampling, const struct kp_s
     if (!kernel)
         return kp_fail_nomem(err);
     struct kp_samples *samples = &kernel->samples;
-    kp_samples_note_period(samples, batch.period_cycles);
-    samples->dropped = kp_sample_sum(samples->dropped, batch.dropped);
-    samples->foreign = kp_sample_sum(samples->foreign, batch.foreign);
+    kp_samples_note_period(samples, batch.period_cycles, batch.dropped, batch.foreign);
     samples->lost_launches += batch.is_lost != 0;
     for (size_t i = 0; i < batch.reasons.count; i++)
         KP_TRY(kp_samples_reason(samples, batch.reasons.items[i], &(size_t){0}, err));

@@ -53,9 +53,8 @@ static enum kp_status read_totals(const struct reading *reading, struct kp_error
     while (kp_query_next(&query)) {
         samples->launches = kp_sample_sum(samples->launches, count_at(&query, 0));
         samples->lost_launches = kp_sample_sum(samples->lost_launches, count_at(&query, 1));
-        samples->dropped = kp_sample_sum(samples->dropped, count_at(&query, 2));
-        samples->foreign = kp_sample_sum(samples->foreign, count_at(&query, 3));
-        kp_samples_note_period(samples, kp_query_known(&query, 4));
+        kp_samples_note_period(samples, kp_query_known(&query, 4), count_at(&query, 2),
+                               count_at(&query, 3));
     }
     return kp_query_end(&query);
 }
@@ -165,14 +164,17 @@ static enum kp_status take_count(const struct reading *reading, struct kp_query 
     if (!instruction || reason == KP_NONE)
         return kp_store_fail_corrupt(reading->store, "a sample names no instruction or no reason",
                                      err);
-    return kp_samples_add(reading->samples, instruction, reason, count_at(query, 2), err);
+    return kp_samples_add(reading->samples, instruction, reason, count_at(query, 2),
+                          kp_query_known(query, 3), err);
 }
 
 static enum kp_status read_counts(const struct reading *reading, struct kp_error *err) {
     struct kp_query query =
         kp_store_query(reading->store,
-                       "SELECT pc, (SELECT name FROM sample_reasons WHERE id = reason_id), samples"
-                       " FROM sample_counts WHERE " OF_KERNEL " AND function_id = ?2",
+                       "SELECT pc, (SELECT name FROM sample_reasons WHERE id = reason_id), samples,"
+                       " (SELECT period_cycles FROM sample_kernels k"
+                       " WHERE k.kernel_id = c.kernel_id) FROM sample_counts c WHERE " OF_KERNEL
+                       " AND function_id = ?2",
                        KP_ARGS(reading->kernel, reading->function_id), err);
     while (kp_query_next(&query))
         query.status = take_count(reading, &query, err);

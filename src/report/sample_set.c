@@ -1,10 +1,47 @@
 #include "report/sample_set.h"
 
+#include <math.h>
 #include <string.h>
 
-void kp_samples_note_period(struct kp_samples *samples, int64_t cycles) {
-    bool agrees = samples->period_cycles == 0 || samples->period_cycles == cycles;
-    samples->period_cycles = agrees && cycles > 0 ? cycles : KP_UNKNOWN;
+uint64_t kp_sample_thin(uint64_t count, double kept, double *remainder) {
+    if (kept >= 1)
+        return count;
+    double exact = (double)kp_sample_sum(0, count) * kept + *remainder;
+    *remainder = exact - floor(exact);
+    return (uint64_t)exact;
+}
+
+uint64_t kp_sample_thin_loss(uint64_t count, double kept) {
+    return (uint64_t)ceil((double)kp_sample_sum(0, count) * kept);
+}
+
+static void thin(struct kp_samples *samples, double kept) {
+    samples->dropped = kp_sample_thin_loss(samples->dropped, kept);
+    samples->foreign = kp_sample_thin_loss(samples->foreign, kept);
+    samples->total = 0;
+    for (size_t i = 0; i < samples->instructions.count; i++) {
+        struct kp_instruction *instruction = samples->instructions.items[i];
+        instruction->samples = 0;
+        for (size_t reason = 0; instruction->stalls && reason < KP_SAMPLE_MAX_REASONS; reason++) {
+            uint64_t *count = &instruction->stalls[reason];
+            *count = kp_sample_thin(*count, kept, &samples->remainder);
+            instruction->samples = kp_sample_sum(instruction->samples, *count);
+        }
+        samples->total = kp_sample_sum(samples->total, instruction->samples);
+    }
+}
+
+void kp_samples_note_period(struct kp_samples *samples, int64_t cycles, uint64_t dropped,
+                            uint64_t foreign) {
+    if (cycles <= 0 || samples->period_cycles == KP_UNKNOWN) {
+        samples->period_cycles = KP_UNKNOWN;
+    } else if (cycles > samples->period_cycles) {
+        thin(samples, kp_sample_kept(samples->period_cycles, cycles));
+        samples->period_cycles = cycles;
+    }
+    double kept = kp_sample_kept(cycles, samples->period_cycles);
+    samples->dropped = kp_sample_sum(samples->dropped, kp_sample_thin_loss(dropped, kept));
+    samples->foreign = kp_sample_sum(samples->foreign, kp_sample_thin_loss(foreign, kept));
 }
 
 static enum kp_status refuse(const char *what, int limit, struct kp_error *err) {
@@ -99,7 +136,10 @@ enum kp_status kp_samples_instruction(struct kp_samples *samples,
 }
 
 enum kp_status kp_samples_add(struct kp_samples *samples, struct kp_instruction *instruction,
-                              size_t reason, uint64_t count, struct kp_error *err) {
+                              size_t reason, uint64_t count, int64_t period_cycles,
+                              struct kp_error *err) {
+    count = kp_sample_thin(count, kp_sample_kept(period_cycles, samples->period_cycles),
+                           &samples->remainder);
     /* With the total held within its bound, no sum of its parts can overflow. */
     count = kp_sample_sum(samples->total, count) - samples->total;
     if (count == 0)

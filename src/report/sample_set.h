@@ -44,7 +44,7 @@ struct kp_samples {
     uint64_t lost_launches; /* those of them that lost an unknown number of samples */
     uint64_t dropped;       /* samples that the hardware dropped */
     uint64_t foreign;       /* samples in the driver's own code */
-    int64_t period_cycles;  /* 0 before any, and KP_UNKNOWN if it is not known or varies */
+    int64_t period_cycles;  /* the longest; 0 before any, and KP_UNKNOWN if one is not known */
     uint64_t total;         /* of the instructions */
     struct kp_names reasons;
     KP_ARRAY(struct kp_sample_file) files;
@@ -52,6 +52,7 @@ struct kp_samples {
     KP_ARRAY(struct kp_instruction *) instructions;
     struct kp_arena arena;
     struct kp_names file_keys, function_keys, instruction_keys; /* private */
+    double remainder;                                           /* private */
 };
 
 /* Counts stop growing here, so that a hostile one neither wraps nor overflows a stored integer. */
@@ -60,7 +61,25 @@ static inline uint64_t kp_sample_sum(uint64_t count, uint64_t more) {
     return count >= most || more >= most - count ? most : count + more;
 }
 
-void kp_samples_note_period(struct kp_samples *samples, int64_t cycles);
+/* A sample stands for one period of a warp's time, so counts of two periods cannot be added. Those
+ * of the shorter are thinned to the longer: scaling the others up would feign precision. This gives
+ * the part that is kept, which is 1 unless both periods are known. */
+static inline double kp_sample_kept(int64_t period_cycles, int64_t longest_cycles) {
+    return period_cycles > 0 && longest_cycles > period_cycles
+               ? (double)period_cycles / (double)longest_cycles
+               : 1;
+}
+
+/* *remainder carries on to the next count, so that many small ones do not all round to 0. */
+uint64_t kp_sample_thin(uint64_t count, double kept, double *remainder);
+
+/* Rounds up, so that a loss is never hidden. */
+uint64_t kp_sample_thin_loss(uint64_t count, double kept);
+
+/* Announces samples of this period, with those of them that are not in the kernel's code. It thins
+ * the ones already there if it is longer than theirs. */
+void kp_samples_note_period(struct kp_samples *samples, int64_t cycles, uint64_t dropped,
+                            uint64_t foreign);
 
 /* Each finds its object, or adds it. Going beyond a limit above is KP_ERR_INPUT. */
 enum kp_status kp_samples_reason(struct kp_samples *samples, const char *name, size_t *out,
@@ -81,7 +100,8 @@ struct kp_instruction *kp_samples_find_instruction(const struct kp_samples *samp
                                                    uint64_t offset);
 
 enum kp_status kp_samples_add(struct kp_samples *samples, struct kp_instruction *instruction,
-                              size_t reason, uint64_t count, struct kp_error *err);
+                              size_t reason, uint64_t count, int64_t period_cycles,
+                              struct kp_error *err);
 
 /* Copies the text; either may be NULL. */
 enum kp_status kp_samples_set_code(struct kp_samples *samples, struct kp_instruction *instruction,

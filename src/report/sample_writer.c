@@ -36,7 +36,44 @@ struct writing {
     const struct kp_samples *samples;
     int64_t kernel_id, reason_ids[KP_SAMPLE_MAX_REASONS];
     int64_t *file_ids, *function_ids;
+    double kept, remainder; /* for kp_sample_thin */
 };
+
+/* Differences of the running total, which is kp_sample_thin in SQL. */
+static enum kp_status thin_stored(const struct writing *writing, int64_t factor,
+                                  struct kp_error *err) {
+    KP_TRY(
+        kp_store_run(writing->store,
+                     "UPDATE sample_counts SET samples = upto / ?2 - (upto - samples) / ?2 FROM"
+                     " (SELECT function_id AS f, pc AS p, reason_id AS r, CAST(total(samples) OVER"
+                     " (ORDER BY function_id, pc, reason_id) AS INTEGER) AS upto"
+                     " FROM sample_counts WHERE kernel_id = ?1)"
+                     " WHERE kernel_id = ?1 AND function_id = f AND pc = p AND reason_id = r",
+                     KP_ARGS(kp_arg_int(writing->kernel_id), kp_arg_int(factor)), err));
+    return kp_store_run(
+        writing->store,
+        "UPDATE sample_kernels SET dropped_samples = (dropped_samples + ?2 - 1) / ?2,"
+        " driver_samples = (driver_samples + ?2 - 1) / ?2 WHERE kernel_id = ?1",
+        KP_ARGS(kp_arg_int(writing->kernel_id), kp_arg_int(factor)), err);
+}
+
+/* Brings the stored samples and the new ones to one period. Periods are powers of two. */
+static enum kp_status match_periods(struct writing *writing, struct kp_report *report,
+                                    struct kp_error *err) {
+    int64_t own = writing->samples->period_cycles, stored = 0;
+    KP_TRY(kp_store_int(writing->store,
+                        "SELECT coalesce(period_cycles, 0) FROM sample_kernels WHERE kernel_id = ?",
+                        KP_ARGS(kp_arg_int(writing->kernel_id)), &stored, err));
+    writing->kept = kp_sample_kept(own, stored);
+    if (own <= 0 || stored <= 0 || own == stored)
+        return KP_OK;
+    if (own > stored)
+        KP_TRY(thin_stored(writing, own / stored, err));
+    return kp_report_add_notice(report, false,
+                                "A kernel was sampled at several intervals. So that all its time "
+                                "counts alike, its samples are thinned to the longest.",
+                                err);
+}
 
 static enum kp_status write_kernel(const struct writing *writing, struct kp_error *err) {
     const struct kp_samples *samples = writing->samples;
@@ -45,10 +82,11 @@ static enum kp_status write_kernel(const struct writing *writing, struct kp_erro
         "INSERT INTO sample_kernels VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (kernel_id) DO"
         " UPDATE SET launches = launches + ?2, lost_launches = lost_launches + ?3,"
         " dropped_samples = dropped_samples + ?4, driver_samples = driver_samples + ?5,"
-        " period_cycles = CASE WHEN period_cycles = ?6 THEN ?6 END",
+        " period_cycles = max(period_cycles, ?6)",
         KP_ARGS(kp_arg_int(writing->kernel_id), kp_arg_int(samples->launches),
-                kp_arg_int(samples->lost_launches), kp_arg_int(samples->dropped),
-                kp_arg_int(samples->foreign),
+                kp_arg_int(samples->lost_launches),
+                kp_arg_int(kp_sample_thin_loss(samples->dropped, writing->kept)),
+                kp_arg_int(kp_sample_thin_loss(samples->foreign, writing->kept)),
                 kp_arg_known(samples->period_cycles ? samples->period_cycles : KP_UNKNOWN)),
         err);
 }
@@ -118,10 +156,11 @@ static enum kp_status write_code(const struct writing *writing,
     return KP_OK;
 }
 
-static enum kp_status write_counts(const struct writing *writing,
+static enum kp_status write_counts(struct writing *writing,
                                    const struct kp_instruction *instruction, struct kp_error *err) {
     for (size_t i = 0; instruction->stalls && i < KP_SAMPLE_MAX_REASONS; i++) {
-        if (instruction->stalls[i] == 0)
+        uint64_t count = kp_sample_thin(instruction->stalls[i], writing->kept, &writing->remainder);
+        if (count == 0)
             continue;
         KP_TRY(kp_store_run(writing->store,
                             "INSERT INTO sample_counts VALUES (?1, ?2, ?3, ?4, ?5)"
@@ -130,18 +169,19 @@ static enum kp_status write_counts(const struct writing *writing,
                             KP_ARGS(kp_arg_int(writing->kernel_id),
                                     kp_arg_int(writing->function_ids[instruction->function->index]),
                                     kp_arg_int(instruction->offset),
-                                    kp_arg_int(writing->reason_ids[i]),
-                                    kp_arg_int(instruction->stalls[i])),
+                                    kp_arg_int(writing->reason_ids[i]), kp_arg_int(count)),
                             err));
     }
     return KP_OK;
 }
 
-static enum kp_status write_all(struct writing *writing, struct kp_error *err) {
+static enum kp_status write_all(struct writing *writing, struct kp_report *report,
+                                struct kp_error *err) {
     bool has_tables = false;
     KP_TRY(kp_store_has(writing->store, "sample_kernels", NULL, &has_tables, err));
     if (!has_tables)
         KP_TRY(kp_store_exec(writing->store, tables, err));
+    KP_TRY(match_periods(writing, report, err));
     KP_TRY(write_kernel(writing, err));
     KP_TRY(write_names(writing, err));
     for (size_t i = 0; i < writing->samples->instructions.count; i++) {
@@ -160,7 +200,7 @@ enum kp_status kp_samples_write(struct kp_report *report, const struct kp_kernel
         return kp_fail_nomem(err);
     writing.file_ids = ids;
     writing.function_ids = ids + samples->files.count;
-    enum kp_status status = write_all(&writing, err);
+    enum kp_status status = write_all(&writing, report, err);
     if (status != KP_OK)
         kp_store_abandon(writing.store);
     free(ids);
