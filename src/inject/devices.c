@@ -69,8 +69,9 @@ static void write_device(const struct kp_gpu *gpu, const char *chip) {
 
 void kp_gpu_announce(struct kp_gpu *gpu, const char *chip) {
     pthread_mutex_lock(&lock);
-    if (!gpu->is_announced)
+    if (!gpu->is_announced || (chip && !gpu->has_chip))
         write_device(gpu, chip);
     gpu->is_announced = true;
+    gpu->has_chip |= chip != NULL;
     pthread_mutex_unlock(&lock);
 }

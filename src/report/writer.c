@@ -163,12 +163,28 @@ enum kp_status kp_report_add_process(struct kp_report *writer, const struct kp_p
 
 enum kp_status kp_report_add_device(struct kp_report *writer, const struct kp_device *device,
                                     const char *host, int64_t *id, struct kp_error *err) {
-    return insert_once(
+    /* A GPU with a UUID is one row, though its chip is known only once counters are set up. */
+    const struct kp_device blank = {.cc_major = KP_UNKNOWN, .cc_minor = KP_UNKNOWN};
+    const struct kp_device *keyed = device->uuid ? &blank : device;
+    int64_t row = 0;
+    KP_TRY(insert_once(
         writer, &writer->device_keys, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         KP_ARGS(kp_arg_text(host), kp_arg_known(device->ordinal), kp_arg_text(device->name),
-                kp_arg_text(device->chip), kp_arg_text(device->uuid),
-                kp_arg_known(device->cc_major), kp_arg_known(device->cc_minor)),
-        id, err);
+                kp_arg_text(keyed->chip), kp_arg_text(device->uuid), kp_arg_known(keyed->cc_major),
+                kp_arg_known(keyed->cc_minor)),
+        &row, err));
+    if (id)
+        *id = row;
+    if (!device->uuid)
+        return KP_OK;
+    return kp_store_run(writer->store,
+                        "UPDATE devices SET chip = coalesce(chip, ?2),"
+                        " cc_major = coalesce(cc_major, ?3), cc_minor = coalesce(cc_minor, ?4)"
+                        " WHERE id = ?1 AND (chip IS NULL AND ?2 IS NOT NULL"
+                        " OR cc_major IS NULL AND ?3 IS NOT NULL)",
+                        KP_ARGS(kp_arg_int(row), kp_arg_text(device->chip),
+                                kp_arg_known(device->cc_major), kp_arg_known(device->cc_minor)),
+                        err);
 }
 
 enum kp_status kp_report_add_kernel(struct kp_report *writer, const struct kp_kernel *kernel,
