@@ -86,6 +86,7 @@ size_t kp_row_set_add(struct kp_row_set *set, enum kp_table_id table,
                                    (uint32_t)index,
                                    event->name,
                                    set->trace->tracks[event->track].process,
+                                   set->trace->tracks[event->track].device,
                                    event->graph || event->graph_node};
     row->graph_calls += launch.in_graph;
     return kp_array_push(&set->launches, launch) ? index : KP_NONE;

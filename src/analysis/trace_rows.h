@@ -23,7 +23,7 @@ enum kp_table_id {
 struct kp_row_launch {
     int64_t duration_ns;
     const struct kp_event_shape *shape;
-    uint32_t row, name, process;
+    uint32_t row, name, process, device;
     bool in_graph;
 };
 

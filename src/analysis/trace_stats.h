@@ -13,6 +13,7 @@
 struct kp_typical_launch {
     const struct kp_kernel *kernel; /* its `mangled` may be NULL in an import */
     const struct kp_trace_process *process;
+    const struct kp_trace_device *device;
     /* From 1, among that process's launches of that kernel outside graphs; 0 for a graph node. */
     uint64_t ordinal;
     int64_t duration_ns;

@@ -69,6 +69,7 @@ static void choose(struct kp_row_set *set, struct choice *choices) {
         row->typical =
             (struct kp_typical_launch){.kernel = kp_trace_kernel(set->trace, launch->name),
                                        .process = &set->trace->processes[launch->process],
+                                       .device = &set->trace->devices[launch->device],
                                        .duration_ns = launch->duration_ns,
                                        .shape = launch->shape};
     }

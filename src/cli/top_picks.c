@@ -1,6 +1,7 @@
 #include "cli/top_picks.h"
 
 #include "analysis/summary.h"
+#include "base/communication.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -105,6 +106,8 @@ static enum kp_status warn_if_untypical(struct kp_top_list *list, const struct k
 /* NULL when out of memory. */
 static const char *say_why_unmeasured(struct kp_top_list *list, const struct kp_top_pick *pick,
                                       bool ended_well) {
+    if (!pick->row->typical.ordinal && kp_kernel_communicates(pick->row->name))
+        return "has only its traced time: it waits for another GPU, so it is not replayed.";
     if (!pick->row->typical.ordinal)
         return "has only its traced time: it ran in CUDA graphs alone, which are not replayed. Run "
                "with graphs off for its counters.";
@@ -139,7 +142,11 @@ static enum kp_status add_traced(struct kp_top_list *list, const struct kp_top_p
             KP_TRY(kp_report_add_value(list->report, pick->launch_id, &metrics[i], values[i], err));
         return warn_if_untypical(list, pick, err);
     }
-    const struct kp_device device = {KP_UNKNOWN, .cc_major = KP_UNKNOWN, .cc_minor = KP_UNKNOWN};
+    const struct kp_device device = {.ordinal = typical->device->ordinal,
+                                     .name = typical->device->name,
+                                     .uuid = typical->device->uuid,
+                                     .cc_major = KP_UNKNOWN,
+                                     .cc_minor = KP_UNKNOWN};
     struct kp_launch launch = {
         .id = KP_UNKNOWN,
         .process = &typical->process->id,

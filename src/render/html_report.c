@@ -72,34 +72,48 @@ static enum kp_status draw_cards(struct report *report, struct kp_error *err) {
     return kp_out_failed(&report->cards) ? kp_fail_nomem(err) : KP_OK;
 }
 
-static void put_header(const struct report *report) {
-    const struct kp_summary *summary = report->summary;
-    const struct kp_run *run = &report->renderer->source->run;
-    struct kp_out *out = report->out;
+/* The sums of the table below it. */
+static void put_totals(struct kp_out *out, const struct kp_summary *summary) {
     uint64_t calls = 0;
+    double total_ns = summary->traced ? 0 : summary->total_ns;
     bool devices_differ = false;
     for (size_t i = 0; i < summary->group_count; i++) {
-        calls += summary->traced ? summary->groups[i].launch_count : summary->groups[i].calls;
+        calls += summary->groups[i].calls;
+        if (summary->traced && isfinite(summary->groups[i].total_ns))
+            total_ns += summary->groups[i].total_ns;
         devices_differ |= strcmp(kp_device_text(summary->groups[i].launch.device).text,
                                  kp_device_text(summary->groups[0].launch.device).text) != 0;
     }
-    kp_html_wrap(out, "<header>\n<p class=\"eyebrow\">GPU kernel profile</p><h1>",
-                 kp_phrase_of("%s", kp_page_title(report->renderer)).text, "</h1>\n<p>");
-    if (summary->group_count > 0) {
-        kp_out_printf(out, "%" PRIu64 " recorded launch%s of %zu kernel%s", calls,
-                      calls == 1 ? "" : "es", summary->group_count,
-                      kp_plural(summary->group_count));
-        if (isfinite(summary->total_ns))
-            kp_out_printf(out, " took %s", kp_number_spoken(summary->total_ns, "ns").text);
-        else
-            kp_out_puts(out, " ran");
+    kp_out_printf(out, "%s%" PRIu64 " %slaunch%s of %zu kernel%s",
+                  summary->traced ? "In the traced run, " : "", calls,
+                  summary->traced ? "" : "recorded ", calls == 1 ? "" : "es", summary->group_count,
+                  kp_plural(summary->group_count));
+    if (isfinite(total_ns))
+        kp_out_printf(out, " took %s", kp_number_spoken(total_ns, "ns").text);
+    else
+        kp_out_puts(out, " ran");
+    if (summary->traced && summary->traced_devices > 1)
+        kp_out_puts(out, ", counting all of its GPUs.");
+    else
         kp_html_wrap(out, " on ",
                      devices_differ ? "several GPUs"
                                     : kp_device_text(summary->groups[0].launch.device).text,
                      ".");
-    } else {
+    if (summary->traced)
+        kp_out_puts(out, " Verdicts and counters are of a typical launch of each, which was "
+                         "profiled in a second run.");
+}
+
+static void put_header(const struct report *report) {
+    const struct kp_summary *summary = report->summary;
+    const struct kp_run *run = &report->renderer->source->run;
+    struct kp_out *out = report->out;
+    kp_html_wrap(out, "<header>\n<p class=\"eyebrow\">GPU kernel profile</p><h1>",
+                 kp_phrase_of("%s", kp_page_title(report->renderer)).text, "</h1>\n<p>");
+    if (summary->group_count > 0)
+        put_totals(out, summary);
+    else
         kp_out_puts(out, "No kernels were profiled.");
-    }
     kp_out_puts(out, "</p>\n");
     struct kp_writer writer;
     kp_writer_begin(&writer, out, report->renderer->print, NULL);

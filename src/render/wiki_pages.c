@@ -195,7 +195,7 @@ enum kp_status kp_prose_details(const struct kp_renderer *renderer, struct kp_er
     enum kp_status status = KP_OK;
     struct kp_writer writer;
     kp_page_begin(&writer, renderer);
-    if (summary->group_count > 1)
+    if (summary->group_count > 1 || summary->traced) /* its legend tells the two runs apart */
         kp_write_summary_table(&writer, renderer, SIZE_MAX);
     for (size_t g = 0; g < summary->group_count && !kp_out_failed(writer.out); g++) {
         struct kp_document document;
