@@ -23,6 +23,7 @@ struct kp_selection {
     kp_typed_list typed;
     KP_ARRAY(struct kp_want) want_list;
     struct kp_wants wants;
+    size_t metric_want_count; /* the first wants are those of --metrics */
     const char *sets, *sections, *metrics;
 };
 

@@ -110,36 +110,79 @@ static bool is_unknown(const struct kp_typed *typed) {
     return !typed->metric && !kp_is_stored_name(typed->name) && !strchr(typed->name, ':');
 }
 
-/* Scripts list metrics that some tools lack, so an unknown one is n/a and no failure. */
-static void warn_of_unknown(const struct kp_library *library, const char *name) {
+/* Scripts list metrics that some tools lack, so in a run an unknown one is n/a and no failure. */
+static enum kp_status report_unknown(const struct kp_library *library, const char *name,
+                                     bool refuses, struct kp_error *err) {
     struct kp_nearest nearest = {.typed = name};
     for (size_t i = 0; i < library->symbols.count; i++) {
         const struct kp_symbol *symbol = library->symbols.items[i];
         if (kp_symbol_is_listed(symbol) || symbol->kind == KP_SYMBOL_STORED)
             kp_nearest_offer(&nearest, symbol->name);
     }
+    if (refuses && nearest.best)
+        return kp_fail(err, KP_ERR_USAGE, "unknown metric '%s'; did you mean %s?", name,
+                       nearest.best);
+    if (refuses)
+        return kp_fail(err, KP_ERR_USAGE,
+                       "unknown metric '%s'; see kprof --list-metrics, or search the chip's with "
+                       "--metrics regex:RE",
+                       name);
     if (nearest.best)
         kp_log_warning("Unknown metric '%s', shown as n/a; did you mean %s?", name, nearest.best);
     else
         kp_log_warning("Unknown metric '%s', shown as n/a; see kprof --list-metrics and "
                        "--query-metrics.",
                        name);
+    return KP_OK;
+}
+
+static void mark_needed(const struct kp_symbol *symbol, bool *needed);
+
+static void mark_operands(const struct kp_expr *expr, bool *needed) {
+    switch (expr->op) {
+    case KP_OP_SYMBOL:
+        mark_needed(expr->symbol, needed);
+        return;
+    case KP_OP_IF:
+        mark_operands(expr->args[0], needed);
+        return;
+        // clang-format off
+    case KP_OP_OR: case KP_OP_AND: case KP_OP_MIN: case KP_OP_MAX: case KP_OP_SUM:
+    case KP_OP_HAS: case KP_OP_COALESCE: case KP_OP_PEEK: case KP_OP_WHY: case KP_OP_IMPOSSIBLE:
+        return;
+        // clang-format on
+    default:
+        for (size_t i = 0; i < expr->count; i++)
+            mark_operands(expr->args[i], needed);
+    }
+}
+
+/* Marks what a metric has no value without. The rest is there for the chips that have it. */
+static void mark_needed(const struct kp_symbol *symbol, bool *needed) {
+    if (needed[symbol->index])
+        return;
+    needed[symbol->index] = true;
+    if (symbol->metric && symbol->metric->formula)
+        mark_operands(symbol->metric->formula, needed);
 }
 
 struct wanting {
     struct kp_selection *selection;
-    bool optional, typed, failed;
+    bool *needed; /* by symbol: a metric that was typed by name rests on it */
+    bool optional, failed;
 };
 
-static void want_names(struct wanting *wanting, const char *const *names, size_t count) {
-    struct kp_want want = {names, count, wanting->optional, wanting->typed};
+static void want_names(struct wanting *wanting, const char *const *names, size_t count, bool typed,
+                       bool indirect) {
+    struct kp_want want = {names, count, wanting->optional, typed, indirect};
     wanting->failed |= !names || !kp_array_push(&wanting->selection->want_list, want);
 }
 
 static void want_symbol(const struct kp_symbol *symbol, void *context) {
     struct wanting *wanting = context;
+    bool is_needed = wanting->needed && wanting->needed[symbol->index];
     if (symbol->kind == KP_SYMBOL_STORED)
-        want_names(wanting, &symbol->name, 1);
+        want_names(wanting, &symbol->name, 1, is_needed, true);
     size_t count = symbol->metric ? symbol->metric->first_of.count : 0;
     if (!count)
         return;
@@ -147,16 +190,13 @@ static void want_symbol(const struct kp_symbol *symbol, void *context) {
         (const char **)kp_arena_alloc(&wanting->selection->arena, count, sizeof(*names));
     for (size_t i = 0; names && i < count; i++)
         names[i] = symbol->metric->first_of.items[i]->name;
-    want_names(wanting, names, count);
+    want_names(wanting, names, count, is_needed, true);
 }
 
 static void want_typed(const struct kp_walk *walk, const struct kp_typed *typed) {
     struct wanting *wanting = walk->context;
-    wanting->typed = typed->by_name;
-    if (is_unknown(typed)) {
-        warn_of_unknown(wanting->selection->library, typed->name);
-    } else if (!typed->metric) {
-        want_names(wanting, &typed->name, 1);
+    if (!typed->metric) {
+        want_names(wanting, &typed->name, 1, typed->by_name, false);
     } else if (typed->by_name && !walk->seen[typed->metric->index]) {
         /* Asked for by name, it is collected even if it says `collect: false`. */
         walk->seen[typed->metric->index] = true;
@@ -167,16 +207,38 @@ static void want_typed(const struct kp_walk *walk, const struct kp_typed *typed)
     }
 }
 
-static enum kp_status derive_wants(struct kp_selection *selection, struct kp_error *err) {
+static enum kp_status want_metrics(const struct kp_walk *walk, bool refuses_unknown,
+                                   struct kp_error *err) {
+    struct wanting *wanting = walk->context;
+    struct kp_selection *selection = wanting->selection;
+    const kp_typed_list *list = &selection->typed;
+    wanting->needed =
+        kp_arena_alloc(&selection->arena, selection->library->symbols.count, sizeof(bool));
+    if (!wanting->needed)
+        return kp_fail_nomem(err);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].metric && list->items[i].by_name)
+            mark_needed(list->items[i].metric, wanting->needed);
+    for (size_t i = 0; i < list->count; i++) {
+        if (is_unknown(&list->items[i]))
+            KP_TRY(report_unknown(selection->library, list->items[i].name, refuses_unknown, err));
+        else
+            want_typed(walk, &list->items[i]);
+    }
+    wanting->needed = NULL;
+    selection->metric_want_count = selection->want_list.count;
+    return KP_OK;
+}
+
+static enum kp_status derive_wants(struct kp_selection *selection, bool refuses_unknown,
+                                   struct kp_error *err) {
     const struct kp_library *library = selection->library;
     struct wanting wanting = {.selection = selection};
     struct kp_walk walk = {.collected_only = true, .visit = want_symbol, .context = &wanting};
     walk.seen = kp_arena_alloc(&selection->arena, library->symbols.count, sizeof(bool));
     if (!walk.seen)
         return kp_fail_nomem(err);
-    for (size_t i = 0; i < selection->typed.count; i++)
-        want_typed(&walk, &selection->typed.items[i]);
-    wanting.typed = false;
+    KP_TRY(want_metrics(&walk, refuses_unknown, err));
     for (size_t i = 0; i < library->sections.count; i++)
         if (selection->roles[i] == KP_ROLE_COLLECTED)
             kp_walk_section(&walk, library, library->sections.items[i]);
@@ -236,7 +298,7 @@ static enum kp_status choose(struct kp_selection *selection, const struct kp_req
     selection->metrics = keep_list(selection, list);
     if (failed || !selection->sets || !selection->sections || !selection->metrics)
         return kp_fail_nomem(err);
-    return derive_wants(selection, err);
+    return derive_wants(selection, request->refuses_unknown, err);
 }
 
 enum kp_status kp_selection_make(const struct kp_library *library, const struct kp_request *request,
@@ -274,6 +336,11 @@ void kp_selection_free(struct kp_selection *selection) {
 
 const struct kp_wants *kp_selection_wants(const struct kp_selection *selection) {
     return &selection->wants;
+}
+
+struct kp_wants kp_selection_metric_wants(const struct kp_selection *selection) {
+    return (struct kp_wants){.items = selection->wants.items,
+                             .count = selection->metric_want_count};
 }
 
 const char *kp_selection_sets(const struct kp_selection *selection) {

@@ -10,11 +10,12 @@
  * run, and everything there is for stored data. */
 struct kp_request {
     kp_strings sets, sections, metrics;
+    bool refuses_unknown; /* an unknown metric is then an error, and not a warning */
 };
 
 struct kp_selection;
 
-/* An unknown set, section, group or named metric is KP_ERR_USAGE, with the nearest name. An ignored
+/* An unknown set, section or group is KP_ERR_USAGE, with the nearest name. An ignored
  * section is logged as a warning. The library must outlive *out, which the caller owns. */
 enum kp_status kp_selection_make(const struct kp_library *library, const struct kp_request *request,
                                  struct kp_selection **out, struct kp_error *err);
@@ -22,6 +23,9 @@ void kp_selection_free(struct kp_selection *selection); /* Accepts NULL. */
 
 /* Borrowed from the selection. */
 const struct kp_wants *kp_selection_wants(const struct kp_selection *selection);
+
+/* Those of them that come from --metrics. */
+struct kp_wants kp_selection_metric_wants(const struct kp_selection *selection);
 
 /* Comma lists for the run facts "set", "sections" and "metrics"; "" where there is none. When a
  * report is read with an empty request, its "metrics" fact brings back that table. */

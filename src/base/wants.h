@@ -14,7 +14,8 @@ struct kp_want {
     const char *const *alternatives;
     size_t alternative_count;
     bool optional; /* taken, in order, only if the passes then stay within the budget */
-    bool typed;    /* the user asked for it by name, so its absence is reported */
+    bool typed;    /* a metric asked for by name needs it, so its absence is reported */
+    bool indirect; /* that metric is a named one, so the user never spelt this name */
 };
 
 struct kp_wants {

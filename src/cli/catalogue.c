@@ -9,6 +9,7 @@
 #include "render/list_page.h"
 
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FIELD(name) offsetof(struct kp_catalogue_settings, name)
@@ -31,7 +32,8 @@ static const struct kp_option options[] = {
      .arg = "CHIP",
      .set = kp_set_text,
      .offset = FIELD(chip),
-     .help = "Answer for this chip, such as GH100, and not for the first GPU."},
+     .help = "Answer for this chip, such as GH100, and not for the first GPU.",
+     .man = "Without it, --devices chooses the GPU."},
     {.name = "list-chips",
      .set = kp_set_flag,
      .offset = FIELD(list_chips),
@@ -148,41 +150,63 @@ static enum kp_status dry_run_application(struct kp_list_page *listing, struct k
     return status;
 }
 
-static enum kp_status find_typed_bases(struct kp_chip *chip, const char *spelt,
-                                       struct kp_names *bases, struct kp_error *err) {
+/* Adds the base names of every alternative, and sets *is_found if there is one. */
+static enum kp_status add_bases(struct kp_chip *chip, const struct kp_want *want,
+                                struct kp_names *bases, bool *is_found, struct kp_error *err) {
     struct kp_arena arena = {0};
     kp_strings names = {0};
-    enum kp_status status = kp_metric_expand(chip, spelt, &arena, &names, err);
+    enum kp_status status = KP_OK;
+    for (size_t i = 0; status == KP_OK && i < want->alternative_count; i++)
+        status = kp_metric_expand(chip, want->alternatives[i], &arena, &names, err);
     for (size_t i = 0; status == KP_OK && i < names.count; i++)
         if (kp_names_add(bases, kp_chip_find_base(chip, names.items[i])->name) == KP_NONE)
             status = kp_fail_nomem(err);
+    *is_found = names.count > 0;
     kp_array_free(&names);
     kp_arena_free(&arena);
     return status;
 }
 
-/* The base names that --metrics selects. It is an error if it selects none. */
-static enum kp_status find_typed(struct kp_chip *chip, const struct kp_wants *wants,
-                                 struct kp_names *bases, struct kp_error *err) {
-    const char *first = NULL;
-    for (size_t i = 0; i < wants->count; i++) {
-        const struct kp_want *want = &wants->items[i];
-        for (size_t a = 0; want->typed && a < want->alternative_count; a++) {
-            first = first ? first : want->alternatives[a];
-            KP_TRY(find_typed_bases(chip, want->alternatives[a], bases, err));
-        }
-    }
-    if (!first || kp_names_count(bases) > 0)
-        return KP_OK;
+static enum kp_status report_unlisted(struct kp_chip *chip, const struct kp_want *want,
+                                      bool is_error, struct kp_error *err) {
     struct kp_arena arena = {0};
     bool is_on_other_chip;
     const char *note;
-    enum kp_status status =
-        kp_metric_explain_absence(chip, first, &arena, &is_on_other_chip, &note, err);
-    if (status == KP_OK)
+    enum kp_status status = (want->indirect ? kp_metric_explain_need : kp_metric_explain_absence)(
+        chip, want->alternatives[0], &arena, &is_on_other_chip, &note, err);
+    if (status == KP_OK && is_error)
         status = kp_fail(err, KP_ERR_USAGE, "%s", note);
+    else if (status == KP_OK)
+        kp_log_warning("%s", note);
     kp_arena_free(&arena);
     return status;
+}
+
+/* The base names that --metrics selects. It is an error if it selects none. */
+static enum kp_status find_typed(struct kp_chip *chip, const struct kp_selection *selection,
+                                 struct kp_names *bases, struct kp_error *err) {
+    struct kp_wants wants = kp_selection_metric_wants(selection);
+    KP_ARRAY(struct kp_want) unlisted = {0};
+    enum kp_status status = KP_OK;
+    for (size_t i = 0; status == KP_OK && i < wants.count; i++) {
+        const struct kp_want *want = &wants.items[i];
+        bool is_found;
+        status = add_bases(chip, want, bases, &is_found, err);
+        if (status == KP_OK && !is_found && want->typed &&
+            !kp_metric_is_computed(want->alternatives[0]) && !kp_array_push(&unlisted, *want))
+            status = kp_fail_nomem(err);
+    }
+    bool is_empty = kp_names_count(bases) == 0;
+    for (size_t i = 0; status == KP_OK && i < unlisted.count; i++)
+        status = report_unlisted(chip, &unlisted.items[i], is_empty, err);
+    kp_array_free(&unlisted);
+    if (status != KP_OK || !is_empty || !*kp_selection_metrics(selection))
+        return status;
+    return kp_fail(
+        err, KP_ERR_USAGE,
+        "'%.200s' rests on no counter of %s; `kprof explain NAME` tells what a metric is "
+        "made of",
+        kp_selection_metrics(selection), kp_chip_name(chip));
 }
 
 static void add_metric_rows(struct kp_list_page *listing, const struct kp_chip *chip,
@@ -204,14 +228,14 @@ static void add_metric_rows(struct kp_list_page *listing, const struct kp_chip *
 }
 
 static enum kp_status query_metrics(struct kp_list_page *listing, struct kp_chip *chip,
-                                    const struct kp_wants *wants, enum kp_query_mode mode,
+                                    const struct kp_selection *selection, enum kp_query_mode mode,
                                     struct kp_error *err) {
     static const struct kp_list_column columns[] = {{"Metric Name", "name", false},
                                                     {"Metric Type", "type", false},
                                                     {"Metric Unit", "unit", false},
                                                     {"Metric Description", "description", false}};
     struct kp_names typed = {0};
-    enum kp_status status = find_typed(chip, wants, &typed, err);
+    enum kp_status status = find_typed(chip, selection, &typed, err);
     if (status == KP_OK && mode == KP_QUERY_SUFFIX && kp_names_count(&typed) == 0)
         status = kp_fail(err, KP_ERR_USAGE,
                          "--query-metrics-mode suffix expands the metrics that --metrics names; "
@@ -232,21 +256,42 @@ static enum kp_status query_metrics(struct kp_list_page *listing, struct kp_chip
     return status;
 }
 
-static enum kp_status find_first_chip(const struct kp_cupti *cupti, const char **name,
-                                      struct kp_error *err) {
-    struct kp_driver driver;
-    int count;
-    if (kp_driver_start(&driver, &count, err) == KP_OK &&
-        kp_counters_initialize(cupti, err) == CUPTI_SUCCESS &&
-        kp_counters_chip_name(cupti, 0, name, err) == CUPTI_SUCCESS)
-        return KP_OK;
+static enum kp_status ask_for_chip(struct kp_error *err) {
     kp_error_prefix(err, "name a chip, as in --chip GH100 (--list-chips lists them), since this "
                          "machine's is not known");
     return KP_ERR_CUDA;
 }
 
+/* The one chip of `devices`, a list that has been checked. */
+static enum kp_status find_chip(const struct kp_cupti *cupti, const char *devices,
+                                const char **name, struct kp_error *err) {
+    struct kp_driver driver;
+    int count;
+    if (kp_driver_start(&driver, &count, err) != KP_OK ||
+        kp_counters_initialize(cupti, err) != CUPTI_SUCCESS)
+        return ask_for_chip(err);
+    for (const char *at = devices; *at; at += *at == ',') {
+        long long device = strtoll(at, NULL, 10);
+        const char *chip;
+        if (device >= count)
+            return kp_fail(err, KP_ERR_USAGE,
+                           "--devices: there is no GPU %lld; CUDA sees %d, and counts from 0",
+                           device, count);
+        if (kp_counters_chip_name(cupti, (CUdevice)device, &chip, err) != CUPTI_SUCCESS)
+            return ask_for_chip(err);
+        if (*name && strcmp(*name, chip) != 0)
+            return kp_fail(err, KP_ERR_USAGE,
+                           "--devices names a %s and a %s, whose answers differ; ask for one at a "
+                           "time",
+                           *name, chip);
+        *name = chip;
+        at += strcspn(at, ",");
+    }
+    return KP_OK;
+}
+
 enum kp_status kp_catalogue_print(const struct kp_catalogue_settings *settings,
-                                  const struct kp_run_settings *run,
+                                  const struct kp_run_settings *run, const char *devices,
                                   const struct kp_selection *selection,
                                   const struct kp_print *print, FILE *file, struct kp_error *err) {
     struct kp_cupti cupti;
@@ -256,13 +301,15 @@ enum kp_status kp_catalogue_print(const struct kp_catalogue_settings *settings,
         return list_chips(&listing, &cupti, err);
     const char *name = settings->chip;
     if (!name)
-        KP_TRY(find_first_chip(&cupti, &name, err));
+        KP_TRY(find_chip(&cupti, kp_text_or(devices, "0"), &name, err));
+    else if (devices)
+        kp_log_warning("--devices is ignored: --chip says which chip to answer for.");
     struct kp_chip *chip;
     KP_TRY(kp_chip_open(&cupti, name, NULL, &chip, err));
     const struct kp_wants *wants = kp_selection_wants(selection);
     enum kp_status status;
     if (!settings->dry_run)
-        status = query_metrics(&listing, chip, wants, settings->query_mode, err);
+        status = query_metrics(&listing, chip, selection, settings->query_mode, err);
     else if (run->replay_mode == KP_REPLAY_APPLICATION)
         status = dry_run_application(&listing, chip, wants, err);
     else

@@ -4,6 +4,7 @@
 #include "cli/files.h"
 #include "cli/import_options.h"
 #include "cli/listing.h"
+#include "cli/live_options.h"
 #include "cli/print_options.h"
 #include "cli/profile.h"
 
@@ -178,6 +179,7 @@ static enum kp_status prepare(struct kp_profile *profile, struct kp_error *err) 
     KP_TRY(kp_library_load(settings->section_folders.items, settings->section_folders.count,
                            &profile->library, err));
     settings->import.library = profile->library;
+    settings->request.refuses_unknown = kp_catalogue_is_query(&settings->catalogue);
     return kp_selection_make(profile->library, &settings->request, &profile->selection, err);
 }
 
@@ -186,8 +188,7 @@ static enum kp_status check_lists(const struct kp_profile_settings *settings,
                                   struct kp_error *err) {
     const struct kp_catalogue_settings *catalogue = &settings->catalogue;
     enum kp_format format = settings->print.format;
-    int from_cupti = catalogue->dry_run + catalogue->list_chips +
-                     (catalogue->query_metrics || catalogue->query_mode != KP_QUERY_UNSET);
+    int from_cupti = catalogue->dry_run + catalogue->list_chips + kp_catalogue_is_query(catalogue);
     int lists = from_cupti + settings->list_sets + settings->list_sections + settings->list_rules +
                 settings->list_metrics;
     if (format == KP_FORMAT_CHROME || format == KP_FORMAT_SQLITE)
@@ -224,8 +225,8 @@ static enum kp_status print_lists(const struct kp_profile *profile, FILE *out,
         KP_TRY(kp_list_metrics(profile->library, &print, out, err));
     if (!kp_catalogue_is_asked(&settings->catalogue))
         return KP_OK;
-    return kp_catalogue_print(&settings->catalogue, &settings->run, profile->selection, &print, out,
-                              err);
+    return kp_catalogue_print(&settings->catalogue, &settings->run, settings->filter.spec.devices,
+                              profile->selection, &print, out, err);
 }
 
 static enum kp_status do_job(struct kp_profile *profile, struct kp_error *err) {
@@ -234,6 +235,10 @@ static enum kp_status do_job(struct kp_profile *profile, struct kp_error *err) {
     if (settings->list_sets || settings->list_sections || settings->list_rules ||
         settings->list_metrics || kp_catalogue_is_asked(&settings->catalogue)) {
         KP_TRY(check_lists(settings, err));
+        if (kp_catalogue_is_query(&settings->catalogue))
+            kp_warn_of_ignored(invocation, KP_NAMES("set", "section"),
+                               "only --metrics narrows the list, and --dry-run shows what a set or "
+                               "section collects.");
         struct kp_output output = {0};
         KP_TRY(kp_output_open(settings->output_file, &output, err));
         return kp_output_close(&output, print_lists(profile, output.stream, err), err);

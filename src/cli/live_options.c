@@ -44,3 +44,16 @@ void kp_warn_of_live_options(const struct kp_invocation *invocation, bool evalua
                        kp_buf_text(&names), count > 1 ? "are" : "is", count > 1 ? "them" : "it");
     kp_buf_free(&names);
 }
+
+void kp_warn_of_ignored(const struct kp_invocation *invocation, const char *const *names,
+                        const char *why) {
+    struct kp_buf given = {0};
+    size_t count = 0;
+    for (; *names; names++)
+        for (size_t i = 0; i < invocation->given.count; i++)
+            if (strcmp(invocation->given.items[i]->name, *names) == 0 && !is_repeat(invocation, i))
+                kp_buf_printf(&given, "%s--%s", count++ ? ", " : "", *names);
+    if (count > 0)
+        kp_log_warning("%s %s ignored: %s", kp_buf_text(&given), count > 1 ? "are" : "is", why);
+    kp_buf_free(&given);
+}

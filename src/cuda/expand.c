@@ -160,3 +160,16 @@ enum kp_status kp_metric_explain_absence(struct kp_chip *chip, const char *spelt
     *is_on_other_chip = other != NULL;
     return *note ? KP_OK : kp_fail_nomem(err);
 }
+
+enum kp_status kp_metric_explain_need(struct kp_chip *chip, const char *name,
+                                      struct kp_arena *arena, bool *is_on_other_chip,
+                                      const char **note, struct kp_error *err) {
+    KP_TRY(kp_metric_explain_absence(chip, name, arena, is_on_other_chip, note, err));
+    *note =
+        *is_on_other_chip
+            ? kp_arena_printf(arena,
+                              "a metric that was asked for rests on '%s', which %s does not have.",
+                              name, kp_chip_name(chip))
+            : kp_arena_printf(arena, "a metric that was asked for cannot be collected: %s", *note);
+    return *note ? KP_OK : kp_fail_nomem(err);
+}

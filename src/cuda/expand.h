@@ -15,4 +15,9 @@ enum kp_status kp_metric_explain_absence(struct kp_chip *chip, const char *spelt
                                          struct kp_arena *arena, bool *is_on_other_chip,
                                          const char **note, struct kp_error *err);
 
+/* The same for a counter that a named metric rests on. It offers no other name for a real one. */
+enum kp_status kp_metric_explain_need(struct kp_chip *chip, const char *name,
+                                      struct kp_arena *arena, bool *is_on_other_chip,
+                                      const char **note, struct kp_error *err);
+
 #endif

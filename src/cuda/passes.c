@@ -217,8 +217,8 @@ static enum kp_status take_optional(struct resolver *resolver, kp_strings *names
     return KP_OK;
 }
 
-static enum kp_status explain(struct resolver *resolver, struct kp_absent *absent,
-                              struct kp_error *err) {
+static enum kp_status explain(struct resolver *resolver, const struct kp_want *want,
+                              struct kp_absent *absent, struct kp_error *err) {
     struct kp_arena *arena = &resolver->out->arena;
     const char *name = absent->name;
     if (is_device_level(resolver, name) && kp_chip_find_base(resolver->chip, name)) {
@@ -232,8 +232,8 @@ static enum kp_status explain(struct resolver *resolver, struct kp_absent *absen
         absent->note = kp_arena_printf(arena, "this device does not offer '%s'.", name);
     } else {
         bool is_on_other_chip;
-        KP_TRY(kp_metric_explain_absence(resolver->chip, name, arena, &is_on_other_chip,
-                                         &absent->note, err));
+        KP_TRY((want->indirect ? kp_metric_explain_need : kp_metric_explain_absence)(
+            resolver->chip, name, arena, &is_on_other_chip, &absent->note, err));
         absent->reason = is_on_other_chip ? KP_MISSING_NOT_ON_CHIP : KP_MISSING_UNKNOWN_NAME;
     }
     return absent->note ? KP_OK : kp_fail_nomem(err);
@@ -259,7 +259,7 @@ static enum kp_status list_absent(struct resolver *resolver, struct kp_error *er
         if (!absent.name)
             return kp_fail_nomem(err);
         if (want->typed)
-            KP_TRY(explain(resolver, &absent, err));
+            KP_TRY(explain(resolver, want, &absent, err));
         if (!kp_array_push(&resolver->out->absent, absent))
             return kp_fail_nomem(err);
     }

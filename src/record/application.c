@@ -251,7 +251,7 @@ static enum kp_status run_group(struct kp_profiling *profiling, const struct chi
     /* On another chip the group may not fit in a pass, and no kernel may be repeated. */
     bool is_optional = profiling->application->chips.count > 1;
     for (size_t i = 0; i < names->count; i++)
-        items[i] = (struct kp_want){&names->items[i], 1, is_optional, false};
+        items[i] = (struct kp_want){&names->items[i], 1, is_optional, false, false};
     KP_TRY(run_once(profiling, &(struct kp_wants){items, names->count, 1}, err));
     return profiling->recorder.is_cut_short ? KP_OK : say_mismatch(profiling, plan, err);
 }

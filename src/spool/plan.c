@@ -16,6 +16,8 @@ struct settings {
     int64_t name_base, pass_budget;
 };
 
+enum { TYPED_ITSELF = 1, TYPED_INDIRECTLY };
+
 struct want {
     struct kp_texts alternatives;
     int64_t optional, typed;
@@ -76,8 +78,9 @@ static enum kp_status write_records(struct kp_spool_writer *writer, const struct
                                     struct kp_error *err) {
     for (size_t i = 0; i < plan->wants.count; i++) {
         const struct kp_want *item = &plan->wants.items[i];
+        int64_t typed = item->indirect ? TYPED_INDIRECTLY : TYPED_ITSELF;
         struct want want = {
-            {item->alternatives, item->alternative_count}, item->optional, item->typed};
+            {item->alternatives, item->alternative_count}, item->optional, item->typed ? typed : 0};
         KP_TRY(kp_codec_write(writer, RECORD_WANT, want_layout, &want, err));
     }
     for (size_t i = 0; i < plan->target_count; i++)
@@ -121,7 +124,7 @@ static enum kp_status take_record(struct reading *reading, struct kp_spool_recor
         if (want.alternatives.count == 0)
             return kp_codec_malformed(&record, err);
         struct kp_want item = {want.alternatives.items, want.alternatives.count, want.optional != 0,
-                               want.typed != 0};
+                               want.typed != 0, want.typed == TYPED_INDIRECTLY};
         kept = kp_array_push(&reading->wants, item);
     } else if (record.type == RECORD_TARGET) {
         struct kp_target target;

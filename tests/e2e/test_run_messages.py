@@ -207,6 +207,26 @@ class Catalogue(LiveCase):
         self.assertTrue(all(name.startswith("dram__bytes.") for name in units))
         self.assertIn("knows", self.error("--dry-run", "--chip", "H100"))
 
+    def test_a_query_that_selects_nothing_is_refused(self):
+        for name in ("nosuch", "registers"):
+            self.assertIn(f"'{name}'", self.error("--query-metrics", "--chip", "GH100", "-m", name))
+
+    def test_devices_chooses_the_chip_to_answer_for(self):
+        self.scenario("device GH100; device GA100")
+        self.assertEqual(self.json("--dry-run", "-m", "ipc", "--devices", 1)["chip"], "GA100")
+        self.assertIn("no GPU 3", self.error("--query-metrics", "--devices", 3))
+        self.assertIn("one at a time", self.error("--dry-run", "--devices", "0,1"))
+
+    def test_a_named_metric_warns_only_of_counters_that_it_needs(self):
+        said = self.kprof("--dry-run", "--chip", "TU104", "-m", "flop_count_sp,tensor_flop").stderr
+        self.assertEqual(said, "")
+        said = self.kprof("--dry-run", "--chip", "TU104", "-m", "async_sectors").stderr
+        self.assertRegex(said, r"ldgsts.sum', which TU104 does not have.\n$")
+
+    def test_the_chip_is_kept_when_a_timed_launch_comes_first(self):
+        launches = self.live_json("-m", "ipc", program="launch ncclKernel; launch a")["launches"]
+        self.assertEqual([launch["chip"] for launch in launches], ["GH100", "GH100"])
+
 
 if __name__ == "__main__":
     main()

@@ -146,8 +146,10 @@ static const char collected[] =
 static const char *wants_of(const struct kp_library *library, const char *set, const char *section,
                             const char *metrics) {
     static struct kp_error err;
-    struct kp_request request = {
-        {&set, set != NULL, 1}, {&section, section != NULL, 1}, {&metrics, metrics != NULL, 1}};
+    struct kp_request request = {{&set, set != NULL, 1},
+                                 {&section, section != NULL, 1},
+                                 {&metrics, metrics != NULL, 1},
+                                 false};
     struct kp_selection *selection;
     if (kp_selection_make(library, &request, &selection, &err) != KP_OK)
         return err.message;

@@ -233,7 +233,8 @@ static void a_record_comes_back_whole_or_is_refused(void **state) {
 static void a_plan_comes_back_with_its_defaults(void **state) {
     (void)state;
     const char *names[] = {"scale", "regex:^gemm"};
-    const struct kp_want wants[] = {{texts, 2, false, true}, {texts + 3, 1, true, false}};
+    const struct kp_want wants[] = {{texts, 2, false, true, true},
+                                    {texts + 3, 1, true, false, false}};
     const struct kp_target target = {"_Z5scalePf", 7};
     struct kp_plan plan = {.filter = {.kernel_names = {names, 2, 2},
                                       .name_base = KP_NAME_MANGLED,
