@@ -73,6 +73,8 @@ enum kp_status kp_profile_live(struct kp_profile *profile, struct kp_error *err)
         return status;
     }
     KP_TRY(kp_run_check(&request, err));
+    kp_source_warn_of_ignored(profile->invocation, &settings->print, request.sampling,
+                              settings->html_file);
     if (settings->top)
         KP_TRY(kp_top_check(&request, err));
     struct kp_report *report = NULL;

@@ -1,6 +1,7 @@
 /* Picks the page and where it goes. */
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/live_options.h"
 #include "cli/profile.h"
 #include "render/ranks.h"
 #include "render/render.h"
@@ -97,6 +98,8 @@ enum kp_status kp_profile_show(struct kp_profile *profile, struct kp_source *sou
                                struct kp_error *err) {
     const struct kp_profile_settings *settings = profile->settings;
     if (kp_profile_shows_timeline(profile, source)) {
+        kp_warn_of_ignored(profile->invocation, KP_NAMES("print-summary", "print-metric-name"),
+                           "a timeline is shown, and not profiled launches.");
         struct kp_trace_view view = kp_profile_trace_view(profile);
         return kp_trace_view_show(source, &view, err);
     }

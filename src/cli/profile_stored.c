@@ -9,6 +9,7 @@
 #include "cli/profile.h"
 #include "cli/rerun.h"
 #include "record/command_line.h"
+#include "report/sample_store.h"
 
 static enum kp_status refuse_without_program(const struct kp_profile *profile,
                                              struct kp_error *err) {
@@ -65,6 +66,29 @@ static enum kp_status say_what_is_lacking(const struct kp_profile *profile,
     return status;
 }
 
+/* A timeline has no sections or metrics to choose from. */
+static enum kp_status say_what_timeline_lacks(const struct kp_profile *profile,
+                                              const struct kp_source *source,
+                                              struct kp_error *err) {
+    const struct kp_request *request = &profile->settings->request;
+    struct kp_buf why = {0};
+    if (source->launch_count > 0) {
+        kp_buf_puts(&why, "the timeline is shown, and not the profiled launches.");
+    } else {
+        kp_buf_puts(&why, "this is a timeline, which has no counters. To collect them:\n  kprof");
+        kp_rerun_add_each(&why, "--set", &request->sets);
+        kp_rerun_add_each(&why, "--section", &request->sections);
+        kp_rerun_add_each(&why, "--metrics", &request->metrics);
+        kp_rerun_add_program(&why, &source->run);
+    }
+    bool failed = why.failed;
+    if (!failed)
+        kp_warn_of_ignored(profile->invocation, KP_NAMES("set", "section", "metrics"),
+                           kp_buf_text(&why));
+    kp_buf_free(&why);
+    return failed ? kp_fail_nomem(err) : KP_OK;
+}
+
 static void log_notices(const struct kp_run *run) {
     for (size_t i = 0; i < run->notice_count; i++)
         (run->notices[i].is_warning ? kp_log_warning : kp_log_info)("%s", run->notices[i].text);
@@ -76,6 +100,10 @@ static enum kp_status use_source(struct kp_profile *profile, struct kp_source **
     size_t stored_count = (*source)->launch_count;
     KP_TRY(kp_source_narrow(source, &settings->filter, err));
     KP_TRY(kp_source_check_samples(*source, &settings->print, err));
+    bool has_samples;
+    KP_TRY(kp_samples_exist(*source, &has_samples, err));
+    kp_source_warn_of_ignored(profile->invocation, &settings->print, has_samples,
+                              settings->html_file);
     if (stored_count > 0 && (*source)->launch_count == 0) {
         profile->invocation->exit_status = settings->run.fails_if_empty ? KP_EXIT_ERROR : 0;
         /* A program that reads JSON is better served by an empty list than by nothing. */
@@ -94,6 +122,8 @@ static enum kp_status use_source(struct kp_profile *profile, struct kp_source **
     if (settings->print.format == KP_FORMAT_CSV && !is_timeline)
         log_notices(&(*source)->run); /* CSV has no place for them. */
     KP_TRY(kp_profile_show(profile, *source, err));
+    if (is_timeline || (stored_count == 0 && kp_store_has_trace((*source)->store)))
+        return say_what_timeline_lacks(profile, *source, err);
     return say_what_is_lacking(profile, *source, err);
 }
 

@@ -22,7 +22,7 @@ static void add_option(struct kp_buf *out, const char *option, const char *value
     kp_command_line_word(out, value);
 }
 
-static void add_each(struct kp_buf *out, const char *option, const kp_strings *values) {
+void kp_rerun_add_each(struct kp_buf *out, const char *option, const kp_strings *values) {
     for (size_t i = 0; i < values->count; i++)
         add_option(out, option, values->items[i]);
 }
@@ -40,11 +40,11 @@ void kp_rerun_add_filters(struct kp_buf *out, const struct kp_filter_settings *f
     static const char *const modes[] = {NULL, "per-gpu", "per-launch-config"};
     const struct kp_filter_spec *spec = &filters->spec;
     add_option(out, "--kernel-name-base", bases[spec->name_base]);
-    add_each(out, "-k", &spec->kernel_names);
+    kp_rerun_add_each(out, "-k", &spec->kernel_names);
     add_option(out, "--kernel-id", spec->kernel_id);
     add_option(out, "--devices", spec->devices);
-    add_each(out, "--nvtx-include", &filters->nvtx_include);
-    add_each(out, "--nvtx-exclude", &filters->nvtx_exclude);
+    kp_rerun_add_each(out, "--nvtx-include", &filters->nvtx_include);
+    kp_rerun_add_each(out, "--nvtx-exclude", &filters->nvtx_exclude);
     add_count(out, "--launch-skip-before-match", spec->skip_before_match);
     add_option(out, "--filter-mode", modes[filters->mode]);
     add_count(out, "-s", spec->skip);
@@ -57,8 +57,8 @@ void kp_rerun_add_run_filters(struct kp_buf *out, const struct kp_run_settings *
     add_option(out, "--target-processes",
                run->target_processes == KP_PROCESSES_APPLICATION ? "application-only" : NULL);
     add_option(out, "--target-processes-filter", run->process_filter);
-    add_each(out, "--communication-kernels", &run->communication);
-    add_each(out, "--replay-anyway", &run->replay_anyway);
+    kp_rerun_add_each(out, "--communication-kernels", &run->communication);
+    kp_rerun_add_each(out, "--replay-anyway", &run->replay_anyway);
     /* Without these, a program that never ends would be profiled for ever. */
     add_words(out, run->kills ? "--kill yes" : NULL);
     add_count(out, "--timeout", (uint64_t)ceil(fmin(run->timeout_s, 1e15)));

@@ -10,6 +10,7 @@
 #define KP_FILTERS_FACT "filters"
 
 /* Each appends options, with a space between them and whatever `out` holds. */
+void kp_rerun_add_each(struct kp_buf *out, const char *option, const kp_strings *values);
 void kp_rerun_add_filters(struct kp_buf *out, const struct kp_filter_settings *filters);
 void kp_rerun_add_run_filters(struct kp_buf *out, const struct kp_run_settings *run, uint64_t top);
 

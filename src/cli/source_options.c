@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/live_options.h"
 #include "cli/rerun.h"
 #include "report/sample_store.h"
 
@@ -127,4 +128,18 @@ enum kp_status kp_source_check_samples(const struct kp_source *source, const str
                                  kp_buf_text(&command));
     kp_buf_free(&command);
     return status;
+}
+
+void kp_source_warn_of_ignored(const struct kp_invocation *invocation, const struct kp_print *print,
+                               bool has_samples, bool writes_html) {
+    if (!has_samples && invocation->operand_count > 0)
+        kp_warn_of_ignored(invocation,
+                           KP_NAMES("warp-sampling-interval", "print-source", "source-folders"),
+                           "this run takes no PC samples. Add --page source to take them.");
+    else if (!has_samples) /* The interval is named with the other options of a run. */
+        kp_warn_of_ignored(invocation, KP_NAMES("print-source", "source-folders"),
+                           "this run took no PC samples. Run it with --page source to take them.");
+    else if (print->page != KP_PAGE_SOURCE && print->format != KP_FORMAT_HTML && !writes_html)
+        kp_warn_of_ignored(invocation, KP_NAMES("print-source"),
+                           "this page shows no source. Add --page source.");
 }

@@ -2,7 +2,7 @@
 #ifndef KP_CLI_SOURCE_OPTIONS_H
 #define KP_CLI_SOURCE_OPTIONS_H
 
-#include "cli/options.h"
+#include "cli/command.h"
 #include "record/sample_run.h"
 #include "render/print.h"
 #include "report/source.h"
@@ -28,5 +28,9 @@ const struct kp_sample_job *kp_source_job(const struct kp_source_settings *setti
  * are none. */
 enum kp_status kp_source_check_samples(const struct kp_source *source, const struct kp_print *print,
                                        struct kp_error *err);
+
+/* Names the options that have no samples to work on, or no page to show them on. */
+void kp_source_warn_of_ignored(const struct kp_invocation *invocation, const struct kp_print *print,
+                               bool has_samples, bool writes_html);
 
 #endif
