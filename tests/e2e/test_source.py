@@ -214,6 +214,16 @@ class WithoutNvdisasm(SourceCase):
         self.assertIsNone(kept["lines"][1]["text"])
         self.assertIn("hot_lines", finding_ids(self.json("-i", "b.kprof")["launches"][0]))
 
+        self.alter("b.kprof", "UPDATE sample_kernels SET period_cycles = 4 * period_cycles")
+        for files in (("a.kprof", "b.kprof"), ("b.kprof", "a.kprof")):
+            self.kprof("merge", "-f", "-o", "both", *files)
+            mixed = self.stored("both.kprof", "-k", "saxpy")
+            self.assertEqual((counts(mixed)[self.hot], mixed["period_cycles"]),
+                             (180 + 180 // 4, 4 * first["period_cycles"]))
+        self.alter("b.kprof", "UPDATE sample_kernels SET period_cycles = NULL")
+        self.kprof("merge", "-f", "-o", "both", "a.kprof", "b.kprof")
+        self.assertIn("unknown_interval", finding_ids(self.stored("both.kprof", "-k", "saxpy")))
+
     def test_a_report_alone_never_decides_which_file_is_read(self):
         self.sampled("-o", "a")
 
@@ -252,7 +262,9 @@ class WithoutNvdisasm(SourceCase):
         self.assertEqual([cell for row in rows for cell in row.values() if cell[:1] == "="], [])
 
     def test_a_run_without_samples_gives_the_command_that_takes_them(self):
-        self.live(*QUICK, program="launch saxpy")
+        done = self.live(*QUICK, "--warp-sampling-interval", 3, "--print-source", "sass",
+                         program="launch saxpy")
+        self.assertIn("--warp-sampling-interval, --print-source are ignored", done.stdout)
         self.assertIn("kprof --page source /", self.error("--page", "source"))
 
     def test_the_first_version_of_the_tables_is_still_read(self):

@@ -39,6 +39,26 @@ class Top(LiveCase):
         traced = self.kprof("trace", "-i", "both.kprof", "--format", "json").stdout
         self.assertIn("tiny_latency", traced)
         self.assertEqual(len(self.json("-i", "both.kprof")["launches"]), 1)
+        self.assertIn("are from the traced run", self.kprof("-i", "both.kprof", "--format",
+                                                            "markdown").stdout)
+
+    def test_a_communication_kernel_has_no_gain_even_in_a_graph(self):
+        found = self.top(3, "--set", "quick", "--html", "top.html", program="""
+            stream s; capture g stream=s { launch ncclKernel_in_graph block=100 stream=s };
+            graph g stream=s; sync; repeat 3 { launch ncclDevKernel_Sum grid=16; launch a }""")
+        for name in ("ncclKernel_in_graph", "ncclDevKernel_Sum"):
+            self.assertEqual(found[name]["findings"], [])
+            self.assertIn("waits for another GPU", found[name]["verdict"]["text"])
+        self.assertRegex((self.dir / "top.html").read_text(),
+                         r"In the traced run, 7 launches of 3 kernels took \S+ \w+ on GH100")
+
+    def test_a_timeline_says_which_options_it_cannot_follow(self):
+        self.live("trace", program="launch a")
+        done = self.kprof("--set", "full", "-m", "ipc", "--print-summary", "per-kernel",
+                          "--print-source", "sass")
+        for said in ("--set, --metrics are ignored", f"kprof --set full --metrics ipc {APP}",
+                     "--print-summary is ignored", "--print-source is ignored"):
+            self.assertIn(said, done.stdout + done.stderr)
 
     def test_a_name_filter_narrows_the_list(self):
         self.assertEqual(list(self.top(1, "-k", "regex:tiny")), ["tiny_latency"])
@@ -56,6 +76,9 @@ class Top(LiveCase):
     def test_a_graph_kernel_keeps_its_traced_time(self):
         found = self.top(2, program="stream s; capture g stream=s { launch in_graph stream=s };"
                                     "graph g stream=s; launch heavy_memory")
+        for key in ("device", "chip"):
+            self.assertEqual(found["in_graph"][key], found["heavy_memory"][key])
+        self.assertEqual(len(self.json("--devices", 0)["launches"]), 2)
         self.assertEqual(found["in_graph"]["metrics"]["gpu__time_duration.sum"], 5000000)
         self.assertEqual(found["in_graph"]["verdict"]["bound"], "unknown")
         self.assertEqual(found["heavy_memory"]["verdict"]["bound"], "memory")
