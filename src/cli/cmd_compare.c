@@ -1,7 +1,6 @@
 /* kprof compare: two runs side by side, and a gate for CI. */
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/import_options.h"
 #include "cli/input.h"
@@ -127,21 +126,11 @@ static enum kp_status open_input(struct job *job, size_t side, struct kp_error *
 
 /* The first given option that picks launches by what a timeline's filter cannot see; or NULL. */
 static const char *launch_only_filter(const struct kp_filter_settings *filter) {
-    const struct kp_filter_spec *spec = &filter->spec;
-    const char *id = kp_text_or(spec->kernel_id, "::");
     if (filter->nvtx_include.count)
         return "--nvtx-include";
     if (filter->nvtx_exclude.count)
         return "--nvtx-exclude";
-    if (spec->skip)
-        return "--launch-skip";
-    if (spec->count)
-        return "--launch-count";
-    if (spec->skip_before_match)
-        return "--launch-skip-before-match";
-    if (!kp_text_starts(id, "::") || !kp_text_ends(id, ":"))
-        return "a context, stream or invocation in --kernel-id";
-    return NULL;
+    return kp_trace_view_ignored_filter(&filter->spec);
 }
 
 /* The figures, and a gate on them, would be of launches that the user left out. */

@@ -99,11 +99,21 @@ enum kp_status kp_trace_view_export(struct kp_source *source, const struct kp_tr
     return status;
 }
 
+const char *kp_trace_view_ignored_filter(const struct kp_filter_spec *spec) {
+    const char *id = kp_text_or(spec->kernel_id, "::");
+    if (spec->skip)
+        return "--launch-skip";
+    if (spec->count)
+        return "--launch-count";
+    if (spec->skip_before_match)
+        return "--launch-skip-before-match";
+    if (!kp_text_starts(id, "::") || !kp_text_ends(id, ":"))
+        return "a context, stream or invocation in --kernel-id";
+    return NULL;
+}
+
 static void warn_of_ignored(const struct kp_trace_view *view) {
-    const struct kp_filter_spec *filter = view->filter;
-    const char *id = kp_text_or(filter->kernel_id, "::");
-    if (filter->skip || filter->count || filter->skip_before_match || !kp_text_starts(id, "::") ||
-        !kp_text_ends(id, ":"))
+    if (kp_trace_view_ignored_filter(view->filter))
         kp_log_warning("A timeline is filtered by kernel name, device and time only, so contexts, "
                        "streams and launch numbers are ignored. Use --from and --to for a part.");
     if (view->filters_ranges)

@@ -45,4 +45,7 @@ enum kp_status kp_trace_view_save(struct kp_source *source, const struct kp_trac
 enum kp_status kp_trace_view_export(struct kp_source *source, const struct kp_trace_view *view,
                                     const char *path, struct kp_error *err);
 
+/* The first part of the filter that a timeline cannot apply, in words for a message; or NULL. */
+const char *kp_trace_view_ignored_filter(const struct kp_filter_spec *spec);
+
 #endif
